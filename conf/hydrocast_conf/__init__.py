@@ -1,0 +1,1 @@
+"""Hydra defaults and presets, and the demo record."""

@@ -1,0 +1,17 @@
+defaults:
+  - _self_
+  - dataset: demo
+  - model: lstm
+  - loss: null  # each model has its own default
+  - protocol: rolling
+  - split: null
+  - experiment: null
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+metrics: [nse, kge, r, alpha, beta, mape, mae, rmse, pbias, mse_skill, mae_skill]
+
+hydra:
+  output_subdir: null
+  job:
+    chdir: false

@@ -1,0 +1,5 @@
+defaults:
+  - table
+
+area_km2: 114.67
+latitude: 45.8

@@ -1,0 +1,51 @@
+"""Tells a hydrologist which streamflow forecast to trust, and then makes it.
+
+These names are the public interface, for scripts and for plugins alike.
+"""
+
+from hydrocast.api import run, sweep
+from hydrocast.dataset import Dataset, Loader
+from hydrocast.errors import HydrocastError, unknown
+from hydrocast.files import atomic
+from hydrocast.hookspecs import hookimpl
+from hydrocast.loss import Array, Loss, array_library
+from hydrocast.metric import Metric, Sample
+from hydrocast.model import Fit, Forecast, Model, State, Task, Training
+from hydrocast.record import Floats, Positions, Record, format_step, format_time, variable_of
+from hydrocast.references import calendar_day, climatology
+from hydrocast.registry import plugin, register
+from hydrocast.run_folder import Run, find_runs
+
+__all__ = [
+    "Array",
+    "Dataset",
+    "Fit",
+    "Floats",
+    "Forecast",
+    "HydrocastError",
+    "Loader",
+    "Loss",
+    "Metric",
+    "Model",
+    "Positions",
+    "Record",
+    "Run",
+    "Sample",
+    "State",
+    "Task",
+    "Training",
+    "array_library",
+    "atomic",
+    "calendar_day",
+    "climatology",
+    "find_runs",
+    "format_step",
+    "format_time",
+    "hookimpl",
+    "plugin",
+    "register",
+    "run",
+    "sweep",
+    "unknown",
+    "variable_of",
+]

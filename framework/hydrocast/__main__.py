@@ -1,0 +1,3 @@
+from hydrocast.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,42 @@
+"""Experiments from Python. The command line is a thin layer over this package.
+
+Hydra and the report load on first use, as every worker process imports this module.
+"""
+
+import logging
+from typing import Any
+
+from hydrocast.errors import HydrocastError
+from hydrocast.run_folder import Run
+
+log = logging.getLogger(__name__)
+
+
+def run(*overrides: str, **settings: Any) -> Run:
+    """Run one experiment, as `hydrocast run` does.
+
+    Give overrides as typed on the command line, or as keywords: `run("dataset.path=river.csv",
+    model="lstm")`. A dict sets a group's keys: `model={"name": "lstm", "epochs": 5}`.
+    Raises `HydrocastError` if no basin finishes; other failures are in `Run.failures`.
+    """
+    runs = _launch(overrides, settings, multirun=False)
+    if len(runs) > 1:
+        log.warning("This preset is a sweep; call sweep() to get all %d of its runs.", len(runs))
+    return runs[0]
+
+
+def sweep(*overrides: str, **settings: Any) -> list[Run]:
+    """Run every combination, as `hydrocast run -m` does: `sweep("model=persistence,lstm")`."""
+    return _launch(overrides, settings, multirun=True)
+
+
+def _launch(overrides: tuple[str, ...], settings: dict[str, Any], multirun: bool) -> list[Run]:
+    from hydrocast.api.launch import launch
+    from hydrocast.api.overrides import from_keywords
+
+    results = launch([*overrides, *from_keywords(settings)], multirun)
+    if not results.runs:
+        raise HydrocastError("\n".join(results.failures))
+    for failure in results.failures:
+        log.warning("%s", failure)
+    return results.runs

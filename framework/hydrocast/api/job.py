@@ -1,0 +1,114 @@
+"""One job of a run or a sweep, wherever Hydra's launcher puts it."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import DictConfig
+
+from hydrocast.api.composition import plain
+from hydrocast.errors import HydrocastError, unknown
+from hydrocast.experiment import Experiment
+from hydrocast.files import atomic, folder_name
+from hydrocast.registry import Registry
+from hydrocast.report import write_report
+from hydrocast.run_folder import Run
+from hydrocast.runner import run_experiment
+from hydrocast.settings import Settings, build
+from hydrocast.workers import Failure, attempt
+
+RECEIPT = "receipt.json"
+LONGEST_NAME = 120
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning(Settings):
+    metric: str = "mae_skill"
+    """The metric that a tuning sweeper improves, as a median over basins in validation."""
+
+    def shortfall(self, run: Run) -> float:
+        """How far the score is from the metric's best value, averaged over leads."""
+        if self.metric not in run.manifest["metrics"]:
+            raise unknown("tune.metric", self.metric, run.manifest["metrics"])
+        medians = run.medians("validation").reindex(columns=[self.metric])[self.metric]
+        return float((medians - run.manifest["metrics"][self.metric]["best"]).abs().mean())
+
+
+def run_job(experiment: Experiment, folder: Path, label: str) -> Run:
+    run = run_experiment(experiment, folder, label)
+    if run.has_results:
+        write_report([run], run.path / "report.html")
+    return run
+
+
+@dataclass(frozen=True)
+class SweepJob:
+    """Hydra's task function. It leaves a receipt and never raises, so no job stops another."""
+
+    registry: Registry
+    swept: tuple[str, ...]  # the keys whose values differ between jobs
+    launcher: str
+    tuned: bool
+    on_finish: Callable[[Run], None] | None  # only where jobs run in the calling process
+
+    def __call__(self, config: DictConfig) -> float:
+        hydra = HydraConfig.get()
+        parsed = OverridesParser.create().parse_overrides(list(hydra.overrides.task))
+        choices = {
+            override.key_or_group: override.get_value_element_as_str().replace("'", "")
+            for override in parsed
+            if override.key_or_group in self.swept
+        }
+        receipt: dict[str, Any] = {"job": " ".join(f"{k}={v}" for k, v in choices.items())}
+
+        def work() -> float:
+            if hydra.runtime.choices["hydra/launcher"] != self.launcher:
+                raise HydrocastError(
+                    "A launcher chosen in a swept file comes too late to take effect. "
+                    "Give hydra/launcher=NAME on the command line."
+                )
+            values = plain(config)
+            if self.launcher != "basic":  # the launcher already has a job on every core
+                values["workers"] = values.get("workers") or 1
+            experiment = Experiment.from_values(values, self.registry)
+            tuning = build(Tuning, experiment.config.tune, "tune")
+            label = receipt["job"] = _label(experiment, choices)
+            run = run_job(experiment, experiment.config.out / _short(folder_name(label)), label)
+            receipt["run"] = str(run.path)
+            if self.on_finish:
+                self.on_finish(run)
+            # A trial that lost its hardest basins must not win.
+            return tuning.shortfall(run) if self.tuned and run.failures.empty else math.inf
+
+        result = attempt(work)
+        if isinstance(result, Failure):
+            receipt["error"] = result.reason
+        with atomic(Path(hydra.runtime.output_dir) / RECEIPT) as scratch:
+            scratch.write_text(json.dumps(receipt), encoding="utf-8")
+        return math.inf if isinstance(result, Failure) or math.isnan(result) else result
+
+
+def _label(experiment: Experiment, choices: dict[str, str]) -> str:
+    """Jobs that differ only in what their model ignores share a label, and so run once."""
+    model = experiment.settings["model"]["name"]
+    parts = [experiment.label]
+    for key, value in choices.items():
+        group, _, rest = key.partition(".")
+        if key in {"model", "loss"} or (group == "loss" and experiment.loss is None):
+            continue
+        if group != "models" or rest.startswith(f"{model}."):
+            short = rest.removeprefix(f"{model}.") if group in {"model", "models"} else key
+            parts.append(f"{short}={value}")
+    return ",".join(parts)
+
+
+def _short(name: str) -> str:
+    if len(name) <= LONGEST_NAME:
+        return name
+    return f"{name[: LONGEST_NAME - 9]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

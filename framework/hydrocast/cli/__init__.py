@@ -1,0 +1,59 @@
+"""The `hydrocast` command. Each subcommand is a module with `configure` and `main`."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+from hydrocast.errors import explain
+
+COMMANDS = {
+    "run": "run an experiment, or with -m a sweep; with no settings, the demo",
+    "data": "show what a dataset holds, or write it out as read",
+    "report": "make one report over run or sweep folders",
+    "forecast": "forecast from a saved model and the latest data",
+    "plugins": "list the datasets, models, losses and metrics, or show one's settings",
+    "check": "test a plugin against the contract",
+    "track": "log finished runs to MLflow",
+    "ui": "open the MLflow UI",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(
+        "hydrocast",
+        description="Which streamflow forecast to trust, and then the forecast.",
+        epilog="commands:\n" + "\n".join(f"  {name:10}{text}" for name, text in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=version("hydrocast"))
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND")
+    name = parser.parse_args(arguments[:1] or ["--help"]).command
+    command = import_module(f"hydrocast.cli.{name}")
+    parser = argparse.ArgumentParser(
+        f"hydrocast {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    command.configure(parser)
+    options = parser.parse_intermixed_args(arguments[1:])
+
+    logger, handler = logging.getLogger("hydrocast"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        return int(command.main(options))
+    except KeyboardInterrupt:
+        print("Stopped. The same command, with the same out=FOLDER, resumes.", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if os.environ.get("HYDROCAST_DEBUG"):
+            raise
+        print(f"error: {explain(error)}", file=sys.stderr)
+        return 1
+    finally:
+        logger.removeHandler(handler)

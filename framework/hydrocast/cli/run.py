@@ -1,0 +1,37 @@
+"""Run an experiment and judge it against persistence.
+
+examples:
+  hydrocast run                                   the demo, on the bundled Fulda record
+  hydrocast run dataset.path=river.csv out=river  your own table
+  hydrocast run -m dataset.path=river.csv model=persistence,lstm loss=mse,mae
+
+main settings: dataset, model, loss, protocol, split, metrics, experiment, out, seed, workers,
+device. 'hydrocast plugins NAME' lists a plugin's own.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from hydrocast.api.launch import launch
+from hydrocast.api.overrides import from_keywords
+from hydrocast.cli.summary import summary
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    parser.add_argument("-m", "--multirun", action="store_true", help="sweep over KEY=A,B,C")
+    parser.add_argument("--config-dir", type=Path, help="a folder with YAML presets of your own")
+
+
+def main(options: argparse.Namespace) -> int:
+    overrides = list(options.overrides)
+    if options.config_dir:
+        overrides += from_keywords({"hydra.searchpath": [f"file://{options.config_dir.resolve()}"]})
+    results = launch(overrides, options.multirun)
+    if results.runs:
+        print(summary(results.runs))
+        print(f"\nReport: {results.folder / 'report.html'}", flush=True)
+    for failure in results.failures:
+        print(f"error: {failure}", file=sys.stderr)
+    return 1 if results.failures else 0

@@ -1,0 +1,71 @@
+"""The short table that ends a run: each model against the reference forecast."""
+
+from collections import Counter
+
+import pandas as pd
+
+from hydrocast.run_folder import Run, common_basins, comparable_groups, median_scores
+
+HEADINGS = {
+    "nse": "NSE",
+    "kge": "KGE",
+    "mae": "MAE m³/s",
+    "mse_skill": "MSE skill",
+    "mae_skill": "MAE skill",
+    "low": "at low flow",
+}
+MOST_NOTES = 12
+
+
+def summary(runs: list[Run]) -> str:
+    return "\n\n".join([*_notes(runs), *map(_table, comparable_groups(runs))])
+
+
+def _notes(runs: list[Run]) -> list[str]:
+    """What readers and models had to say, once each, and of which basin if not of all."""
+    said: dict[str, dict[str, None]] = {}
+    for run in runs:
+        for basin, notes in run.basins[["basin", "notes"]].to_numpy():
+            for note in notes.splitlines():
+                said.setdefault(note, {})[basin] = None
+    everywhere = len({basin for run in runs for basin in run.basins["basin"]})
+    lines = []
+    for note, count in Counter({n: len(basins) for n, basins in said.items()}).most_common():
+        place = next(iter(said[note])) if count == 1 else f"{count} basins"
+        lines.append(note if count == everywhere else f"{place}: {note}")
+    if everywhere > 1 and len(lines) > MOST_NOTES:
+        lines[MOST_NOTES:] = [f"... and {len(lines) - MOST_NOTES} more notes in basins.csv"]
+    return ["\n".join(lines)] if lines else []
+
+
+def _table(runs: list[Run]) -> str:
+    basins = common_basins(runs)
+    first = runs[0]
+    scores = {str(name): own for name, own in first.reference_scores.groupby("reference")}
+    scores |= {run.label: run.scores for run in runs}
+    rows = {name: _rows(own[own["basin"].isin(basins)]) for name, own in scores.items()}
+    table = pd.concat(rows, names=["model"]).swaplevel().sort_index(level=0, sort_remaining=False)
+    leads = table.index.unique("lead")
+    if len(leads) > 4:
+        table = table.loc[leads[[0, len(leads) // 2, -1]]]
+    if list(leads) == [0]:
+        table = table.droplevel("lead")
+    text = table.dropna(axis=1, how="all").to_string(float_format="{:.3f}".format, na_rep="-")
+
+    periods = first.basins[first.basins["basin"].isin(basins)]
+    where = basins[0] if len(basins) == 1 else f"Medians over {len(basins)} basins"
+    title = f"{where}, tested from {periods['test_start'].min()} to {periods['test_end'].max()}"
+    key = f"Skill is 1 - error / error of {first.manifest['reference']}: above 0 beats it."
+    if first.config["protocol"].get("future_weather", True):
+        key += " The models saw the observed weather ahead, so it is an upper bound."
+    return f"{title}\n{text}\n{key}"
+
+
+def _rows(scores: pd.DataFrame) -> pd.DataFrame:
+    medians = median_scores(scores)
+    usual = [name for name in HEADINGS if name in medians]
+    shown = medians[usual] if len(usual) > 2 else medians
+    lowest = scores["band"][scores["band"].str.startswith("0-")]
+    if "mae_skill" in shown and len(lowest):
+        shown = shown.assign(low=median_scores(scores, band=lowest.iloc[0])["mae_skill"])
+    return shown.rename(columns=HEADINGS).rename_axis(columns=None)

@@ -1,0 +1,85 @@
+"""Write files whole or not at all, and keep users' text inert in spreadsheets."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+FORMULA = r"^('*[=+\-@\t\r])"
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A scratch path to write, which takes the place of `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def folder_name(text: str) -> str:
+    """A name for `text` that no other text has, and that cannot leave its parent folder."""
+    name = re.sub(r"[^\w.,=+ -]", lambda match: quote(match[0], safe=""), text)
+    return re.sub(r"^[. ]|[. ]$", lambda match: f"%{ord(match[0]):X}", name) or "%"
+
+
+def write_tables(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    """Write tables one after another into a Parquet or CSV file. Absent columns are empty."""
+    schema = schema.remove_metadata()
+    is_csv = path.suffix != ".parquet"
+    header = pa.schema(f.with_name(re.sub(FORMULA, r"'\1", f.name)) for f in schema)
+    with atomic(path) as scratch:
+        writer = pa.csv.CSVWriter(scratch, header) if is_csv else pq.ParquetWriter(scratch, schema)
+        with writer:
+            for table in tables:
+                own = set(table.column_names)
+                columns = [
+                    table[f.name].cast(f.type) if f.name in own else pa.nulls(len(table), f.type)
+                    for f in schema
+                ]
+                if is_csv:
+                    writer.write_table(pa.table([_inert(c) for c in columns], schema=header))
+                else:
+                    writer.write_table(pa.table(columns, schema=schema))
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    write_tables(path, table.schema, [table])
+
+
+def read_csv(path: Path, text: Iterable[str] = ("basin",)) -> pd.DataFrame:
+    """Read what `write_tables` wrote. The `text` columns stay text whatever they look like."""
+    table = pa.csv.read_csv(
+        path,
+        parse_options=pa.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pa.csv.ConvertOptions(column_types=dict.fromkeys(text, pa.string())),
+    )
+    columns = [
+        pc.replace_substring_regex(column, "^'" + FORMULA[1:], r"\1")
+        if _is_text(column)
+        else column.cast(pa.float64() if pa.types.is_null(column.type) else column.type)
+        for column in table.columns
+    ]
+    frame: pd.DataFrame = pa.table(columns, table.column_names).to_pandas(date_as_object=False)
+    return frame
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.replace_substring_regex(column, FORMULA, r"'\1") if _is_text(column) else column

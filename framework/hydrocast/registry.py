@@ -1,0 +1,115 @@
+"""Find the installed plugins, and build them by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from hydrocast import hookspecs
+from hydrocast.dataset import Dataset
+from hydrocast.errors import HydrocastError, explain, unknown
+from hydrocast.loss import Loss
+from hydrocast.metric import Metric
+from hydrocast.model import Model
+from hydrocast.settings import Settings, build
+
+KINDS: dict[str, tuple[str, type[Settings]]] = {
+    "dataset": ("hydrocast_datasets", Dataset),
+    "model": ("hydrocast_models", Model),
+    "loss": ("hydrocast_losses", Loss),
+    "metric": ("hydrocast_metrics", Metric),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    plugin: type[Settings]
+    package: str
+    version: str = ""
+
+
+@dataclass
+class Registry:
+    entries: dict[str, dict[str, Entry]] = field(default_factory=lambda: {k: {} for k in KINDS})
+    broken: dict[str, str] = field(default_factory=dict)  # why an entry point gave no plugins
+
+    def add(self, kind: str, name: str, entry: Entry) -> None:
+        known = self.entries[kind].get(name)
+        if known and known.plugin is entry.plugin:
+            return
+        # A notebook cell that is run again defines a new class under the same full name.
+        if known and repr(known.plugin) != repr(entry.plugin):
+            raise HydrocastError(
+                f"Both {known.package} and {entry.package} provide a {kind} named '{name}'. "
+                "Uninstall one, or rename its plugin."
+            )
+        self.entries[kind][name] = entry
+
+    def entry(self, kind: str, name: str) -> Entry:
+        if name not in self.entries[kind]:
+            raise HydrocastError(f"{unknown(kind, name, self.entries[kind])}{self.load_failures()}")
+        return self.entries[kind][name]
+
+    def named(self, name: str) -> list[tuple[str, Entry]]:
+        """The plugins of any kind with this name: `mae` is both a loss and a metric."""
+        found = [(kind, own[name]) for kind, own in self.entries.items() if name in own]
+        if not found:
+            names = {name for own in self.entries.values() for name in own}
+            raise HydrocastError(f"{unknown('plugin', name, names)}{self.load_failures()}")
+        return found
+
+    def load_failures(self) -> str:
+        return "".join(f" {point} failed to load: {why}" for point, why in self.broken.items())
+
+    def build(self, kind: str, name: str, settings: Mapping[str, Any] | None = None) -> Any:
+        """The plugin of that kind and name, with its settings checked."""
+        return build(self.entry(kind, name).plugin, settings or {}, kind)
+
+
+@cache
+def installed() -> Registry:
+    """The plugins of every installed package, and those given to `register`."""
+    registry = Registry()
+    for point in entry_points(group="hydrocast"):
+        package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
+        try:
+            offered = _offered_by(point.load())
+        except Exception as error:  # one broken package must not stop the others
+            registry.broken[f"{package} ({point.value})"] = explain(error)
+            continue
+        for kind, name, cls in offered:
+            registry.add(kind, name, Entry(cls, package, version))
+    return registry
+
+
+def register(name: str, cls: type[Settings]) -> None:
+    """Add a plugin that no package installs, such as one written in a notebook."""
+    installed().add(_kind_of(cls), name, Entry(cls, cls.__module__))
+
+
+def plugin(kind: str, name: str, /, **settings: Any) -> Any:
+    """A plugin by name, ready to use: `plugin("dataset", "table", path="river.csv")`."""
+    return installed().build(kind, name, settings)
+
+
+def _offered_by(module: object) -> list[tuple[str, str, type[Settings]]]:
+    manager = pluggy.PluginManager("hydrocast")
+    manager.add_hookspecs(hookspecs)
+    manager.register(module)
+    manager.check_pending()
+    return [
+        (_kind_of(cls), name, cls)
+        for hook, _ in KINDS.values()
+        for plugins in getattr(manager.hook, hook)()
+        for name, cls in plugins.items()
+    ]
+
+
+def _kind_of(cls: object) -> str:
+    for kind, (_, base) in KINDS.items():
+        if isinstance(cls, type) and issubclass(cls, base):
+            return kind
+    raise HydrocastError(f"{cls!r} must be a subclass of Dataset, Model, Loss or Metric.")

@@ -1,0 +1,37 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hydrocast import (
+    Fit,
+    Floats,
+    Model,
+    Positions,
+    Record,
+    State,
+    Task,
+    Training,
+    calendar_day,
+    climatology,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Climatology(Model):
+    """The training period's mean flow within 15 days of the same date."""
+
+    def fit(self, record: Record, training: Training) -> Fit:
+        period = training.train
+        return Fit({"flow": climatology(record.observed[period], record.times[period])})
+
+    def forecast(self, state: State, record: Record, issues: Positions, task: Task) -> Floats:
+        issued: pd.DatetimeIndex = record.times[issues]
+        days = [calendar_day(issued + lead * record.step) for lead in task.leads]
+        return state["flow"][np.column_stack(days)]
+
+    def simulate(self, state: State, record: Record, start: int, task: Task) -> Floats:
+        return state["flow"][calendar_day(record.times[start:])]
+
+
+PLUGINS = {"climatology": Climatology}

@@ -1,0 +1,1 @@
+"""Parts for building plugins, public for third parties too."""

@@ -1,0 +1,40 @@
+"""The settings of a network's training. Importing them does not load torch."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import PositiveFloat, PositiveInt
+
+WARM_UP = 0.1  # of a cycle
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    epochs: PositiveInt = 30
+    """The most passes over the training period."""
+    patience: PositiveInt = 10
+    """Stop after this many epochs without a better validation loss. The best weights are kept."""
+    batch_size: PositiveInt = 256
+    """Examples in each step of Adam."""
+    stride: PositiveInt = 1
+    """Train on one example in this many, drawn afresh each epoch."""
+    learning_rate: PositiveFloat = 0.01
+    """The highest learning rate."""
+    decay: Literal["cycle", "plateau", "none"] = "cycle"
+    """`cycle` rises, then falls to zero at the last epoch; `plateau` halves as training stalls."""
+    threads: PositiveInt = 1
+    """CPU threads for one network. More speed up a large one, and change its last digits."""
+
+    def rate(self, progress: float, validation_losses: Sequence[float]) -> float:
+        """The learning rate at a fraction of the longest training, after the given epochs."""
+        if self.decay == "cycle":
+            fall = (1 + math.cos(math.pi * progress)) / 2
+            return self.learning_rate * min(progress / WARM_UP, 1) * fall
+        rate, best, stalled = self.learning_rate, math.inf, 0
+        for loss in validation_losses if self.decay == "plateau" else ():
+            best, stalled = (loss, 0) if loss < best else (best, stalled + 1)
+            if stalled and stalled % max(1, self.patience // 5) == 0:
+                rate /= 2
+        return rate
