@@ -1,0 +1,26 @@
+"""A script: `native.py FILE ANSWER [PATHNAME]` saves a DSS 7 file's catalogue, or one series."""
+
+import sys
+
+import numpy as np
+from hecdss import HecDss
+from hecdss.record_type import RecordType
+
+
+def main(file: str, answer: str, pathname: str | None = None) -> None:
+    HecDss.set_global_debug_level(0)
+    with HecDss(file) as dss:
+        if pathname is None:
+            items = dss.get_catalog().items
+            regular = [str(item) for item in items if item.recType == RecordType.RegularTimeSeries]
+            np.savez(answer, pathnames=np.array(regular, str))
+        else:
+            series = dss.get(pathname)
+            times = np.array([time.replace(tzinfo=None) for time in series.times], "datetime64[s]")
+            np.savez(
+                answer, times=times, values=series.values, labels=[series.units, series.data_type]
+            )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
