@@ -3,7 +3,7 @@
 These names are the public interface, for scripts and for plugins alike.
 """
 
-from hydrocast.api import run, sweep
+from hydrocast.api import forecast, run, sweep
 from hydrocast.dataset import Dataset, Loader
 from hydrocast.errors import HydrocastError, unknown
 from hydrocast.files import atomic
@@ -39,6 +39,7 @@ __all__ = [
     "calendar_day",
     "climatology",
     "find_runs",
+    "forecast",
     "format_step",
     "format_time",
     "hookimpl",

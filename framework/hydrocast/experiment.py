@@ -59,6 +59,8 @@ class Config(Settings):
     """Where networks run."""
     workers: PositiveInt | None = None
     """The number of processes. By default, one for each core."""
+    cluster: str | None = None
+    """The address of a Ray cluster, or `auto`, to spread a job's basins over."""
     out: Path
     """The run folder, or the folder of a sweep's runs. By default, a new one under `runs`."""
     tracking: Group = field(default_factory=dict)

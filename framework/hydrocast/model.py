@@ -95,6 +95,10 @@ class Model(Settings, ABC):
         if task.free_run and type(self).simulate is Model.simulate:
             raise HydrocastError(f"{type(self).__name__} has no free run. Use protocol=rolling.")
 
+    def history(self, step: pd.Timedelta) -> int:
+        """The fewest steps up to the issue time with which new data gives a sound forecast."""
+        return 1
+
     def fit_region(self, basins: Sequence[tuple[Record, Training]]) -> Fit:
         """Learn from all basins at once. `fit` then finds the state in `Training.shared`."""
         raise NotImplementedError

@@ -13,7 +13,7 @@ from hydrocast.errors import HydrocastError, explain
 from hydrocast.metric import Sample
 from hydrocast.model import Forecast, Model, State, Task
 from hydrocast.record import Floats, Positions, Record, format_time
-from hydrocast.references import calendar_day, climatology, persistence_quantiles
+from hydrocast.references import calendar_day, climatology, ratio_quantiles
 from hydrocast.settings import Settings
 from hydrocast.split import Periods
 
@@ -169,10 +169,10 @@ class Rolling(Protocol):
         self, trial: Trial, period: str, issues: Positions, forecast: Forecast
     ) -> list[Outcome]:
         outcomes = []
-        now = trial.observed[issues]
+        past, now = trial.training_flow, trial.observed[issues]
         for column, lead in enumerate(self.leads):
             part = forecast.select((slice(None), column))
-            spread = persistence_quantiles(trial.training_flow, now, lead, part.quantiles)
+            spread = ratio_quantiles(past[:-lead], past[lead:], now, part.quantiles)
             sample = replace(trial.sample(issues + lead, part, now), reference_quantiles=spread)
             outcomes.append(Outcome(period, lead, issues, issues + lead, part, sample))
         return outcomes

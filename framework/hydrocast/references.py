@@ -36,20 +36,19 @@ def calendar_day(times: pd.DatetimeIndex) -> np.ndarray:
     return np.asarray(times.day_of_year) - 1
 
 
-def persistence_quantiles(
-    training_flow: Floats, issue_flow: Floats, lead: int, levels: Iterable[float]
+def ratio_quantiles(
+    past_forecast: Floats, past_observed: Floats, forecast: Floats, levels: Iterable[float]
 ) -> dict[float, Floats]:
-    """Persistence with intervals: the issue flow times quantiles of past ratios over the lead.
+    """Empirical intervals: a forecast times quantiles of the past ratios of observed to forecast.
 
     A hundredth of the mean flow is added to both sides of each ratio, for dry days.
     """
     levels = list(levels)
-    if not levels or np.isnan(training_flow[lead:] + training_flow[:-lead]).all():
+    if not levels or np.isnan(past_forecast + past_observed).all():
         return {}
-    offset = max(0.01 * float(np.nanmean(training_flow)), 1e-9)
-    flow = training_flow.clip(min=0) + offset
-    ratios = np.nanquantile(flow[lead:] / flow[:-lead], levels)
+    offset = max(0.01 * float(np.nanmean(past_observed)), 1e-9)
+    past = (past_observed.clip(min=0) + offset) / (past_forecast.clip(min=0) + offset)
     return {
-        level: ((issue_flow + offset) * ratio - offset).clip(min=0)
-        for level, ratio in zip(levels, ratios, strict=True)
+        level: ((forecast + offset) * ratio - offset).clip(min=0)
+        for level, ratio in zip(levels, np.nanquantile(past, levels), strict=True)
     }

@@ -60,6 +60,11 @@ class Run:
         """Whether the run came to its end with at least one basin done."""
         return self.manifest["status"] in {"complete", "partial"}
 
+    @property
+    def saw_weather_ahead(self) -> bool:
+        """If so, as in every free run, the skill is an upper bound on a real forecast's."""
+        return bool(self.config["protocol"].get("future_weather", True))
+
     @cached_property
     def scores(self) -> pd.DataFrame:
         return read_csv(self.path / "scores.csv", ("basin", "band", "metric"))

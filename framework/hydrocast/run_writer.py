@@ -27,9 +27,9 @@ LOCK = ".lock"
 RECORDED_PACKAGES = ("hydrocast", "numpy", "pandas", "scipy", "torch", "numba", "pmdarima")
 
 
-def refuse_foreign(folder: Path) -> None:
-    """Stop before anything is written into a folder that holds something other than a run."""
-    if folder.is_file() or (not (folder / "run.json").exists() and any(folder.glob("[!.]*"))):
+def refuse_foreign(folder: Path, marker: str = "run.json") -> None:
+    """Stop before anything is written into a folder that has files, but not our `marker`."""
+    if folder.is_file() or (not (folder / marker).exists() and any(folder.glob("[!.]*"))):
         raise HydrocastError(f"{folder} already holds other files. Choose another out=FOLDER.")
 
 

@@ -45,7 +45,7 @@ def run_experiment(experiment: Experiment, folder: Path, label: str) -> Run:
             if basin not in finished
         }
         failures = {}
-        results = run_calls(calls, experiment.config.workers)
+        results = run_calls(calls, experiment.config.workers, experiment.config.cluster)
         for basin, result in tqdm(
             results,
             label,

@@ -101,4 +101,6 @@ def _first_problem(error: ValidationError, prefix: str) -> str:
     remedy = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "string_type" and isinstance(problem["input"], int | float):
         remedy = "Put it in quotes: unquoted, an id such as 01013500 is read as another number"
+    elif isinstance(problem["input"], str) and "," in problem["input"]:
+        remedy += ". Write a list as [a,b], or sweep with 'hydrocast run -m'"
     return f"{key} cannot be {problem['input']!r}. {remedy}."

@@ -4,7 +4,10 @@ Hydra and the report load on first use, as every worker process imports this mod
 """
 
 import logging
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from hydrocast.errors import HydrocastError
 from hydrocast.run_folder import Run
@@ -30,13 +33,27 @@ def sweep(*overrides: str, **settings: Any) -> list[Run]:
     return _launch(overrides, settings, multirun=True)
 
 
+def forecast(folder: Path | str, *overrides: str, **settings: Any) -> pd.DataFrame:
+    """The next forecast of a saved run, as `hydrocast forecast` prints it."""
+    from hydrocast.api.latest import latest_forecasts
+    from hydrocast.api.overrides import from_keywords
+
+    table, failures = latest_forecasts(Path(folder), [*overrides, *from_keywords(settings)])
+    _raise_or_warn(failures, has_results=not table.empty)
+    return table
+
+
 def _launch(overrides: tuple[str, ...], settings: dict[str, Any], multirun: bool) -> list[Run]:
     from hydrocast.api.launch import launch
     from hydrocast.api.overrides import from_keywords
 
     results = launch([*overrides, *from_keywords(settings)], multirun)
-    if not results.runs:
-        raise HydrocastError("\n".join(results.failures))
-    for failure in results.failures:
-        log.warning("%s", failure)
+    _raise_or_warn(results.failures, has_results=bool(results.runs))
     return results.runs
+
+
+def _raise_or_warn(failures: list[str], has_results: bool) -> None:
+    if not has_results:
+        raise HydrocastError("\n".join(failures))
+    for failure in failures:
+        log.warning("%s", failure)

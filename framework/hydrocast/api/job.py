@@ -34,10 +34,13 @@ class Tuning(Settings):
 
     def shortfall(self, run: Run) -> float:
         """How far the score is from the metric's best value, averaged over leads."""
-        if self.metric not in run.manifest["metrics"]:
-            raise unknown("tune.metric", self.metric, run.manifest["metrics"])
         medians = run.medians("validation").reindex(columns=[self.metric])[self.metric]
-        return float((medians - run.manifest["metrics"][self.metric]["best"]).abs().mean())
+        shortfall = float((medians - run.manifest["metrics"][self.metric]["best"]).abs().mean())
+        if math.isnan(shortfall):
+            raise HydrocastError(
+                f"There is no validation {self.metric} to tune on. See tune.metric."
+            )
+        return shortfall
 
 
 def run_job(experiment: Experiment, folder: Path, label: str) -> Run:
@@ -49,49 +52,52 @@ def run_job(experiment: Experiment, folder: Path, label: str) -> Run:
 
 @dataclass(frozen=True)
 class SweepJob:
-    """Hydra's task function. It leaves a receipt and never raises, so no job stops another."""
+    """Hydra's task function. It leaves a receipt in place of raising, so no job stops another."""
 
     registry: Registry
     swept: tuple[str, ...]  # the keys whose values differ between jobs
     launcher: str
+    workers: int | None
     tuned: bool
     on_finish: Callable[[Run], None] | None  # only where jobs run in the calling process
 
     def __call__(self, config: DictConfig) -> float:
+        """The job's validation shortfall, which a tuning sweeper minimises."""
         hydra = HydraConfig.get()
-        parsed = OverridesParser.create().parse_overrides(list(hydra.overrides.task))
         choices = {
             override.key_or_group: override.get_value_element_as_str().replace("'", "")
-            for override in parsed
+            for override in OverridesParser.create().parse_overrides(list(hydra.overrides.task))
             if override.key_or_group in self.swept
         }
         receipt: dict[str, Any] = {"job": " ".join(f"{k}={v}" for k, v in choices.items())}
-
-        def work() -> float:
-            if hydra.runtime.choices["hydra/launcher"] != self.launcher:
-                raise HydrocastError(
-                    "A launcher chosen in a swept file comes too late to take effect. "
-                    "Give hydra/launcher=NAME on the command line."
-                )
-            values = plain(config)
-            if self.launcher != "basic":  # the launcher already has a job on every core
-                values["workers"] = values.get("workers") or 1
-            experiment = Experiment.from_values(values, self.registry)
-            tuning = build(Tuning, experiment.config.tune, "tune")
-            label = receipt["job"] = _label(experiment, choices)
-            run = run_job(experiment, experiment.config.out / _short(folder_name(label)), label)
-            receipt["run"] = str(run.path)
-            if self.on_finish:
-                self.on_finish(run)
-            # A trial that lost its hardest basins must not win.
-            return tuning.shortfall(run) if self.tuned and run.failures.empty else math.inf
-
-        result = attempt(work)
-        if isinstance(result, Failure):
-            receipt["error"] = result.reason
+        failure = attempt(lambda: self._run(config, choices, receipt))
+        if isinstance(failure, Failure):
+            receipt["error"] = failure.reason
+            if "model" in choices and failure.reason.startswith("Unknown setting 'model."):
+                receipt["error"] += " To set it for one model of a sweep, use models.NAME.KEY."
         with atomic(Path(hydra.runtime.output_dir) / RECEIPT) as scratch:
             scratch.write_text(json.dumps(receipt), encoding="utf-8")
-        return math.inf if isinstance(result, Failure) or math.isnan(result) else result
+        return float(receipt.get("shortfall", math.inf))
+
+    def _run(self, config: DictConfig, choices: dict[str, str], receipt: dict[str, Any]) -> None:
+        if HydraConfig.get().runtime.choices["hydra/launcher"] != self.launcher:
+            raise HydrocastError(
+                "A launcher chosen in a swept file comes too late to take effect. "
+                "Give hydra/launcher=NAME on the command line."
+            )
+        experiment = Experiment.from_values(
+            {"workers": self.workers} | plain(config), self.registry
+        )
+        tuning = build(Tuning, experiment.config.tune, "tune")
+        if self.tuned and tuning.metric not in experiment.metrics:
+            raise unknown("tune.metric", tuning.metric, experiment.metrics)
+        label = receipt["job"] = _label(experiment, choices)
+        run = run_job(experiment, experiment.config.out / _short(folder_name(label)), label)
+        receipt["run"] = str(run.path)
+        if self.on_finish:
+            self.on_finish(run)
+        if self.tuned and run.failures.empty:  # a trial must not win by losing its hardest basins
+            receipt["shortfall"] = tuning.shortfall(run)
 
 
 def _label(experiment: Experiment, choices: dict[str, str]) -> str:

@@ -30,7 +30,9 @@ def main(options: argparse.Namespace) -> int:
         overrides += from_keywords({"hydra.searchpath": [f"file://{options.config_dir.resolve()}"]})
     results = launch(overrides, options.multirun)
     if results.runs:
-        print(summary(results.runs))
+        if results.tuned:
+            print(f"Best of {len(results.runs)} trials in validation: {results.runs[0].label}\n")
+        print(summary(results.runs[:1] if results.tuned else results.runs))
         print(f"\nReport: {results.folder / 'report.html'}", flush=True)
     for failure in results.failures:
         print(f"error: {failure}", file=sys.stderr)

@@ -56,7 +56,7 @@ def _table(runs: list[Run]) -> str:
     where = basins[0] if len(basins) == 1 else f"Medians over {len(basins)} basins"
     title = f"{where}, tested from {periods['test_start'].min()} to {periods['test_end'].max()}"
     key = f"Skill is 1 - error / error of {first.manifest['reference']}: above 0 beats it."
-    if first.config["protocol"].get("future_weather", True):
+    if first.saw_weather_ahead:
         key += " The models saw the observed weather ahead, so it is an upper bound."
     return f"{title}\n{text}\n{key}"
 

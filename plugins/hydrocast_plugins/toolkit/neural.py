@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+import pandas as pd
 from pydantic import PositiveInt
 
 from hydrocast import Fit, Floats, Model, Positions, Record, State, Task, Training
@@ -41,6 +42,9 @@ class NeuralModel(Model, Schedule):
     @property
     def is_regional(self) -> bool:
         return self.regional
+
+    def history(self, step: pd.Timedelta) -> int:
+        return self.window
 
     def leads(self, task: Task) -> tuple[int, ...]:
         return task.leads or tuple(range(1, self.horizon + 1))

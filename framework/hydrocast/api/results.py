@@ -1,0 +1,48 @@
+"""What a command came to: its runs, and everything that failed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from hydrocast.run_folder import Run
+
+MOST_NAMES = 5
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+    runs: list[Run]  # those that have results; after tuning, the best in validation first
+    problems: pd.DataFrame  # job, basin, reason
+    tuned: bool = False
+
+    @classmethod
+    def of(cls, folder: Path, receipts: Sequence[Mapping[str, Any]]) -> Self:
+        """From each job's receipt: its `job` name, and its `run` folder or `error` or both."""
+        tuned = any("shortfall" in receipt for receipt in receipts)
+        ranked = sorted(receipts, key=lambda receipt: receipt.get("shortfall", float("inf")))
+        runs = [Run(Path(path)) for path in dict.fromkeys(r["run"] for r in ranked if "run" in r)]
+        problems = [(r["job"], "", r["error"]) for r in receipts if "error" in r]
+        problems += [(run.label, b, why) for run in runs for b, why in run.failures.to_numpy()]
+        table = pd.DataFrame(problems, columns=["job", "basin", "reason"], dtype="str")
+        return cls(folder, [run for run in runs if run.has_results], table.drop_duplicates(), tuned)
+
+    @property
+    def failures(self) -> list[str]:
+        """A line for each cause, with the jobs and basins that it struck."""
+        lines = []
+        is_sweep = not (self.folder / "run.json").exists()
+        for reason, struck in self.problems.groupby("reason", sort=False):
+            jobs, basins = _some(struck["job"]) if is_sweep else "", _some(struck["basin"])
+            place = ", ".join(filter(None, [jobs, basins and f"basin {basins}"]))
+            lines.append(f"{place}: {reason}" if place else str(reason))
+        return lines
+
+
+def _some(names: "pd.Series[str]") -> str:
+    distinct = [name for name in names.unique() if name]
+    rest = len(distinct) - MOST_NAMES
+    return ", ".join(distinct[:MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")
