@@ -1,0 +1,61 @@
+"""Biases of the flow duration curve (Yilmaz et al. 2008), which ignore when each flow came."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hydrocast import Metric, Sample
+from hydrocast_plugins.metrics.variants import OnLogScale
+
+HIGH_SHARE = 0.02
+LOW_SHARE = 0.3
+MIDDLE = (0.2, 0.7)  # shares of the time that the flow is exceeded
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveBias(Metric):
+    best = 0.0
+    unit = "%"
+    by_band = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class HighBias(CurveBias):
+    """FHV: percent bias of the highest 2% of flows, positive when the forecast's are too high."""
+
+    def __call__(self, sample: Sample) -> float:
+        first = len(sample) - self.count(sample)
+        observed, predicted = (np.sort(f)[first:] for f in (sample.observed, sample.predicted))
+        return float(100 * (predicted.sum() / observed.sum() - 1))
+
+    def count(self, sample: Sample) -> int:
+        return round(HIGH_SHARE * len(sample))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MiddleBias(CurveBias, OnLogScale):
+    """FMS: percent bias of the log curve's slope from 20% to 70%, positive when too flashy."""
+
+    def __call__(self, sample: Sample) -> float:
+        high, low = (min(round(share * len(sample)), len(sample) - 1) for share in MIDDLE)
+        observed, predicted = (np.sort(logs)[::-1] for logs in self.logs(sample))
+        return 100 * ((predicted[high] - predicted[low]) / (observed[high] - observed[low]) - 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LowBias(CurveBias, OnLogScale):
+    """FLV: percent bias in the shape of the lowest 30% of log flows, positive when too flat."""
+
+    def __call__(self, sample: Sample) -> float:
+        if not (count := self.count(sample)):
+            return math.nan
+        curves = (np.sort(logs)[:count] for logs in self.logs(sample))
+        observed, predicted = ((curve - curve[0]).sum() for curve in curves)
+        return 100 * (1 - predicted / observed)
+
+    def count(self, sample: Sample) -> int:
+        return round(LOW_SHARE * len(sample))
+
+
+PLUGINS = {"fdc_high_bias": HighBias, "fdc_mid_bias": MiddleBias, "fdc_low_bias": LowBias}

@@ -1,0 +1,78 @@
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hydrocast
+from hydrocast.scoring import flow_bands, score
+from samples import sample
+
+EDGES = (0, 0.1, 0.5, 0.9, 1)
+
+
+def metrics(*names):
+    return {name: hydrocast.plugin("metric", name) for name in names}
+
+
+def by_band(of, edges=EDGES, **options):
+    table = score([("test", 1, of)], metrics("mae"), edges, **options)
+    return table.set_index("band")[["value", "n"]]
+
+
+@given(
+    st.integers(1, 400),
+    st.sampled_from([0, 1, 6]),
+    st.sampled_from([EDGES, (0, 0.3, 0.7, 1), (0.05, 0.35, 0.95)]),
+)
+def test_bands_lie_between_numpys_quantiles(steps, decimals, edges):
+    flow = np.random.default_rng(steps).exponential(size=steps).round(decimals)
+    for (low, high), (_, own) in zip(pairwise(edges), flow_bands(flow, edges), strict=True):
+        bottom, top = np.quantile(flow, [low, high])
+        expected = (flow <= top) & ((flow > bottom) | (low == 0))
+        assert own.tolist() == np.flatnonzero(expected).tolist()
+
+
+def test_ties_go_to_the_lower_band_and_an_empty_band_is_reported():
+    dry = sample([0] * 6 + [1, 2, 3, 4], np.ones(10))
+    table = by_band(dry)
+    assert table["n"].to_dict() == {"all": 10, "0-0.1": 6, "0.1-0.5": 0, "0.5-0.9": 3, "0.9-1": 1}
+    assert table["value"].tolist() == pytest.approx([1.2, 1, np.nan, 1, 3], nan_ok=True)
+
+
+def test_bands_can_follow_the_flow_at_the_issue_time():
+    rising = sample([1, 2, 3, 4], [0, 0, 0, 0], reference=[9, 1, 8, 2])
+    assert by_band(rising, (0, 0.5, 1))["value"].tolist() == [2.5, 1.5, 3.5]
+    assert by_band(rising, (0, 0.5, 1), by_issue_flow=True)["value"].tolist() == [2.5, 3, 2]
+
+
+def test_a_step_without_an_observation_is_in_no_band_and_no_score():
+    table = by_band(sample([1, np.nan, 3], [0, 100, 0]), (0, 0.5, 1))
+    assert table.to_numpy().tolist() == [[2, 2], [1, 1], [3, 1]]
+
+
+def test_each_period_and_lead_is_scored_over_its_own_time():
+    samples = [("test", 1, sample([1, 2], [2, 3])), ("train", 2, sample([1, 2, 3], [4, 5, 6]))]
+    rows = score(samples, metrics("mae"), ()).to_numpy().tolist()
+    assert rows == [["test", 1, "all", "mae", 1, 2], ["train", 2, "all", "mae", 3, 3]]
+
+
+def test_the_summary_over_basins_comes_after_each_basins_score():
+    small, large = sample([1, 2, 3], [2, 2, 2]), sample([101, 102, 103], [102, 102, 102])
+    tables = [score([("test", 1, own)], metrics("nse"), ()) for own in (small, large)]
+    # Pooled, the two would score nearly 1.
+    assert hydrocast.run_folder.median_scores(pd.concat(tables))["nse"].item() == pytest.approx(0)
+
+
+def test_metrics_are_left_out_where_they_do_not_apply():
+    table = score([("test", 1, sample(range(9), range(9)))], metrics("csi", "crps"), EDGES)
+    assert table[["band", "metric"]].to_numpy().tolist() == [["all", "csi"]]
+
+
+def test_a_band_keeps_each_step_with_its_own_quantiles():
+    quantiles = {0.05: np.array([0.0, 0, 0, 0]), 0.95: np.array([0.0, 9, 0, 9])}
+    forecast = sample([3, 1, 4, 2], [0, 0, 0, 0], quantiles=quantiles)
+    table = score([("test", 1, forecast)], metrics("coverage"), (0, 0.5, 1))
+    assert table["value"].tolist() == [0.5, 1, 0]
