@@ -54,7 +54,7 @@ class NonParametricKge(Metric):
 
     def __call__(self, sample: Sample) -> float:
         flows = sample.observed, sample.predicted
-        ranks = [pd.Series(flow).rank().to_numpy() for flow in flows]
+        ranks = [pd.Series(flow).rank().to_numpy(np.float64) for flow in flows]
         spearman = replace(sample, observed=ranks[0], predicted=ranks[1]).moments.r
         observed, predicted = (np.sort(flow) / flow.sum() for flow in flows)
         return efficiency(spearman, 1 - np.abs(predicted - observed).sum() / 2, beta(sample))
