@@ -66,7 +66,7 @@ def _like_the_fit(record: Record, step: pd.Timedelta, weather: list[str]) -> Rec
     if missing := [column for column in weather if column not in record.data]:
         raise HydrocastError(
             f"The data lacks {', '.join(missing)}, which the model was fitted on. "
-            f"It has {', '.join(record.data)}. Add the missing columns."
+            f"It has {', '.join(record.data.columns)}. Add the missing columns."
         )
     return record
 
@@ -89,8 +89,8 @@ def _issue_position(record: Record, forecaster: Forecaster) -> int:
     steps = max(task.leads, default=1) if task.future_weather else 0
     if len(record.weather.iloc[issue + 1 : issue + 1 + steps].dropna()) < steps:
         raise HydrocastError(
-            f"This model needs the weather ahead. After the last flow, on {issued}, add rows to "
-            f"{format_time(record.times[issue] + steps * record.step)} that hold "
+            f"This model needs the weather ahead. After the last flow, on {issued}, add rows "
+            f"to {format_time(record.times[issue] + steps * record.step)} that hold "
             f"{', '.join(forecaster.weather) or 'the time'} and no flow."
         )
     return issue

@@ -26,7 +26,7 @@ def latest_forecasts(folder: Path, overrides: Sequence[str]) -> tuple[pd.DataFra
     experiment = Experiment.from_values(_settings(run, overrides), installed())
     loaders = experiment.dataset.open()
     fitted = list(run.basins["basin"])
-    if len(fitted) == len(loaders) == 1 and _is_renamed(fitted[0], *loaders, experiment):
+    if len(fitted) == len(loaders) == 1 and _is_renamed(fitted[0], min(loaders), experiment):
         loaders = dict(zip(fitted, loaders.values(), strict=True))
     if not loaders.keys() & fitted:
         raise HydrocastError(
@@ -54,8 +54,7 @@ def _is_renamed(fitted: str, found: str, experiment: Experiment) -> bool:
 
 
 def _settings(run: Run, overrides: Sequence[str]) -> dict[str, Any]:
-    settings = run.config | {"out": run.path}
-    settings["dataset"] = dict(settings["dataset"])
+    settings: dict[str, Any] = run.config | {"out": run.path}
     typed = [for_hydra(override, multirun=False) for override in overrides]
     parsed = OverridesParser.create().parse_overrides(typed)
     for override in sorted(parsed, key=lambda override: override.key_or_group):

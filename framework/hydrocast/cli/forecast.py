@@ -9,11 +9,13 @@ import argparse
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 from hydrocast.api.latest import latest_forecasts
 from hydrocast.errors import HydrocastError
 from hydrocast.files import write_csv
 from hydrocast.record import format_time
-from hydrocast.run_folder import find_runs
+from hydrocast.run_folder import Run, find_runs
 
 HEADER = b'"basin","issue_time","lead","valid_time","predicted"'
 SHOWN_QUANTILES = ("q05", "q95")
@@ -30,30 +32,36 @@ def main(options: argparse.Namespace) -> int:
     table, failures = latest_forecasts(options.folder, overrides)
     if not table.empty:
         (run,) = find_runs(options.folder)
-        name = f"forecast_{table['issue_time'].max():%Y-%m-%d_%H%M}.csv"
         out = Path(outs[-1]).expanduser() if outs else run.path
-        out = out / name if out.is_dir() else out
-        if out.exists():
-            with out.open("rb") as file:
-                if file.read(len(HEADER)) != HEADER:
-                    raise HydrocastError(
-                        f"{out} exists and is not a forecast. Choose another out=FILE.csv."
-                    )
-        times = {column: table[column].map(format_time) for column in ("issue_time", "valid_time")}
-        table = table.assign(**times)
+        if out.is_dir():
+            out /= f"forecast_{table['issue_time'].max():%Y-%m-%d_%H%M}.csv"
+        table = table.assign(**{c: table[c].map(format_time) for c in ("issue_time", "valid_time")})
+        _refuse_other_file(out)
         write_csv(table, out)
-
-        hidden = [c for c in table.columns if c.startswith("q") and c not in SHOWN_QUANTILES]
-        shown = table.drop(columns=hidden)
-        if "mean" in shown:
-            shown = shown.rename(columns={"predicted": "median"})
-        print(shown.to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
-        print(
-            f"Flow in m³/s; q05 to q95 is a 90% interval. Skill above 0 beat {run.manifest['reference']} in the test."
-        )
-        if run.saw_weather_ahead:
-            print("That skill was earned with the observed weather ahead, so it is an upper bound.")
-        print(f"Written to {out}", flush=True)
+        print(f"{_text(table, run)}\nWritten to {out}", flush=True)
     for failure in failures:
         print(f"error: {failure}", file=sys.stderr)
     return 1 if failures else 0
+
+
+def _refuse_other_file(out: Path) -> None:
+    if out.exists():
+        with out.open("rb") as file:
+            if file.read(len(HEADER)) != HEADER:
+                raise HydrocastError(f"{out} exists and is no forecast. Choose another out=FILE.")
+
+
+def _text(table: pd.DataFrame, run: Run) -> str:
+    shown = table.drop(
+        columns=[c for c in table.columns if c[0] == "q" and c not in SHOWN_QUANTILES]
+    )
+    if "mean" in shown:
+        shown = shown.rename(columns={"predicted": "median"})
+    lines = [
+        shown.to_string(index=False, float_format="{:.3f}".format, na_rep="-"),
+        "Flow is in m³/s, and q05 to q95 is a 90% interval.",
+        f"A skill above 0 means that the model beat {run.manifest['reference']} in its test.",
+    ]
+    if run.saw_weather_ahead:
+        lines.append("It was earned with the observed weather ahead, so it is an upper bound.")
+    return "\n".join(lines)
