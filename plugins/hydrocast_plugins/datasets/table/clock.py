@@ -1,0 +1,132 @@
+"""Put one basin's rows on one regular clock, or name the row that prevents it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hydrocast import HydrocastError, format_step, format_time
+from hydrocast_plugins.datasets.table.dates import NOT_MONTHLY
+from hydrocast_plugins.datasets.table.sheet import first_line, problem
+
+DAY = pd.Timedelta(days=1)
+YEAR = 366 * DAY
+
+
+@dataclass(frozen=True)
+class Timed:
+    values: pd.DataFrame  # by time
+    step: pd.Timedelta
+    offset: float | None  # the clock's hours from UTC, if known
+    notes: list[str]
+
+
+def on_clock(path: Path, stamps: pd.DataFrame, values: pd.DataFrame, zone: str | None) -> Timed:
+    """Both frames are indexed by line number."""
+    times, offset = _one_clock(path, stamps, zone)
+    notes = [] if offset is None else [f"Times are put on one clock, UTC{offset:+g}."]
+    times = times.sort_values(kind="stable")
+    step = _step(path, times)
+    if step == DAY and times.dt.normalize().nunique() == times.nunique():
+        times = times.dt.normalize()
+    _refuse_stray_year(path, times)
+    values = values.loc[times.index]
+    if times.duplicated().any():
+        _refuse_conflict(path, times, values, step)
+        notes.append("Rows that repeat another are read once.")
+        times = times.drop_duplicates()
+        values = values.loc[times.index]
+    _refuse_other_step(path, times, step, values)
+    return Timed(values.set_axis(pd.DatetimeIndex(times)), step, offset, notes)
+
+
+def _one_clock(
+    path: Path, stamps: pd.DataFrame, zone: str | None
+) -> tuple["pd.Series[pd.Timestamp]", float | None]:
+    """The times in standard time, which is the earlier of a zone's two clocks."""
+    offsets = stamps["offset"]
+    wall = stamps["day"] + stamps["clock"]
+    if zone and offsets.notna().all():
+        utc = wall - pd.to_timedelta(offsets, unit="h")
+        wall = utc.dt.tz_localize("UTC").dt.tz_convert(zone).dt.tz_localize(None)
+        if (wall - wall.dt.normalize()).nunique() == 1:
+            return wall.dt.normalize(), None
+    elif stamps["clock"].nunique() == 1:  # daily, and a row stamped 24:00 stays in its day
+        return stamps["day"], None
+    elif zone:
+        utc = _from_local(path, wall, zone)
+    elif offsets.notna().all():
+        utc = wall - pd.to_timedelta(offsets, unit="h")
+    else:
+        return wall, None
+    standard = (wall - utc).min()
+    return utc + standard, standard / pd.Timedelta(hours=1)
+
+
+def _from_local(
+    path: Path, wall: "pd.Series[pd.Timestamp]", zone: str
+) -> "pd.Series[pd.Timestamp]":
+    # Of the two rows in the hour that autumn repeats, the earlier is in summer time.
+    is_summer = ~wall.duplicated(keep="first" if wall.iloc[0] < wall.iloc[-1] else "last")
+    local = wall.dt.tz_localize(zone, ambiguous=is_summer.to_numpy(), nonexistent="NaT")
+    if local.hasnans:
+        line = first_line(local.isna())
+        cause = "so these times do not follow its summer time. Leave out dataset.timezone."
+        raise problem(path, line, f"{zone} skips {format_time(wall[line])}, {cause}")
+    return local.dt.tz_convert(None)
+
+
+def _step(path: Path, times: "pd.Series[pd.Timestamp]") -> pd.Timedelta:
+    spacings = times.diff()
+    spacings = spacings[spacings > pd.Timedelta(0)]
+    if spacings.empty:
+        raise problem(path, times.index[0], "this is the only time; a record needs at least 2.")
+    step = pd.Timedelta(spacings.mode().iloc[0])
+    if abs(step - DAY) < DAY / 8:  # a gauge read by hand, at about the same time each day
+        return DAY
+    if step > DAY:
+        raise HydrocastError(f"{path} has rows {format_step(step)} apart. {NOT_MONTHLY}")
+    return step
+
+
+def _refuse_stray_year(path: Path, times: "pd.Series[pd.Timestamp]") -> None:
+    gaps = times.diff()
+    for after in np.flatnonzero(gaps > 2 * YEAR).tolist():
+        if min(after, len(times) - after) <= 3 or gaps.iloc[after] > 100 * YEAR:
+            stray = after - 1 if after < len(times) - after else after
+            raise problem(
+                path,
+                times.index[stray],
+                f"{times.iloc[stray].date()} is {gaps.iloc[after].days / 365.25:.0f} years from "
+                "the rest of the record. Correct the year, or delete the row.",
+            )
+
+
+def _refuse_conflict(
+    path: Path, times: "pd.Series[pd.Timestamp]", values: pd.DataFrame, step: pd.Timedelta
+) -> None:
+    conflicts = times.duplicated() & ~pd.concat([times, values], axis=1).duplicated()
+    if conflicts.any():
+        line = first_line(conflicts)
+        first = first_line(times == times[line])
+        remedy = "Keep one row, or name a column of basin ids with dataset.columns.basin."
+        if step < DAY:
+            remedy = "Keep one row, or if the clocks went back then, set dataset.timezone."
+        cause = f"{format_time(times[line])} is on line {first} too, with other values."
+        raise problem(path, line, f"{cause} {remedy}")
+
+
+def _refuse_other_step(
+    path: Path, times: "pd.Series[pd.Timestamp]", step: pd.Timedelta, values: pd.DataFrame
+) -> None:
+    phase = (times - times.iloc[0]).dt.total_seconds() % step.total_seconds()
+    stray = phase != phase.mode().iloc[0]
+    # Rain that is summed over a longer step would pass for that of one short step.
+    if values.columns.str.match("(precip|pet)(:|$)").any():
+        spacings = times.diff()
+        stray |= ((spacings > step) & (spacings == spacings.shift())).rolling(20).sum() == 20
+    if stray.any():
+        line = first_line(stray)
+        cause = f"{format_time(times[line])} does not keep to the step of {format_step(step)}."
+        raise problem(path, line, f"{cause} Correct the time, or resample the table to one step.")

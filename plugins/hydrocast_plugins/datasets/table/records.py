@@ -1,0 +1,155 @@
+"""Make a basin's record from its rows and from the weather stations' files."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from hydrocast import HydrocastError, Record, format_step
+from hydrocast_plugins.datasets.table.clock import DAY, Timed, on_clock
+from hydrocast_plugins.datasets.table.columns import FOLLOWS_FLOW, PLACE, Column
+from hydrocast_plugins.datasets.table.options import Options, unit_choices
+from hydrocast_plugins.datasets.table.places import read_places
+from hydrocast_plugins.datasets.table.rows import Rows, read_station_rows
+from hydrocast_plugins.datasets.table.sheet import first_line, problem
+from hydrocast_plugins.toolkit.units import UNITS, flow_per_mm, parse_unit
+
+# A median above this is in another unit, or is another quantity.
+HIGHEST_MEDIAN = {"temp": 40, "tmin": 40, "tmax": 48, "precip": 80}
+# An unrecognised column that ranks this much like the flow is taken to be made from it.
+LIKE_FLOW = 0.95
+
+
+@dataclass(frozen=True)
+class Stations:
+    places: dict[str, tuple[float, float]]
+    series: dict[str, Timed]  # by variable
+
+
+def read_stations(options: Options) -> Stations:
+    series = {}
+    for variable, path in options.station_files.items():
+        rows = read_station_rows(path, options, variable)
+        timed = _converted(rows, options, None)
+        units = {_unit_note(c) for c in rows.columns if c.name in timed.values}
+        stations = f"{timed.values.shape[1]} stations in {path.name}"
+        note = f"Read {stations} as {variable}{', '.join(sorted(units))}."
+        series[variable] = replace(timed, notes=[note])
+    return Stations(read_places(options) if options.stations else {}, series)
+
+
+def build_record(
+    basin: str, rows: Rows, stations: Stations, options: Options, area_km2: float | None
+) -> Record:
+    place = {name: _constant(rows, name) for name in PLACE if name in rows.values}
+    rows = _without_unusable(replace(rows, values=rows.values.drop(columns=list(place))), options)
+    timed = _converted(rows, options, area_km2 or place.get("area_km2"))
+    frame, notes = timed.values, [*rows.notes, *timed.notes, *_column_notes(rows)]
+    for variable, series in stations.series.items():
+        frame = frame.join(_aligned(series, timed, f"{options.station_files[variable]}"))
+        notes += series.notes
+    named = {name.partition(":")[2] for name in frame.columns} - {""}
+    if options.stations and (unplaced := sorted(named - set(stations.places))):
+        raise HydrocastError(f"{options.stations} lacks the station '{unplaced[0]}'. Add its row.")
+    places = {name: xy for name, xy in stations.places.items() if name in named}
+    return Record.from_frame(basin, frame, timed.step, stations=places, notes=tuple(notes), **place)
+
+
+def _constant(rows: Rows, name: str) -> float | None:
+    values = rows.values[name].dropna()
+    if values.empty:
+        return None
+    lowest, highest = {"latitude": (-90, 90), "longitude": (-180, 360)}.get(name, (1e-6, 1e7))
+    wrong = (values != values.iloc[0]) | ~values.between(lowest, highest)
+    if wrong.any():
+        cause = f"{values[first_line(wrong)]:g} cannot be the basin's one {name}."
+        raise problem(
+            rows.path, first_line(wrong), f"{cause} Correct it, or set dataset.columns.{name}=[]."
+        )
+    return float(values.iloc[0])
+
+
+def _without_unusable(rows: Rows, options: Options) -> Rows:
+    values = rows.values
+    if values["flow"].isna().all():
+        raise problem(rows.path, values.index[0], "from here on, every flow is missing.")
+
+    def reason(column: Column) -> str:
+        if column.left_out or column.name not in values:
+            return column.left_out
+        if column.variable in options.station_files:
+            return "the stations take its place"
+        own = values[column.name]
+        if own.isna().all():
+            return "it is empty"
+        if column.is_guess and own.count() >= 100:
+            likeness = values[["flow", column.name]].corr("spearman").to_numpy()[0, 1]
+            return FOLLOWS_FLOW if abs(likeness) > LIKE_FLOW else ""
+        return ""
+
+    columns = [replace(column, left_out=reason(column)) for column in rows.columns]
+    kept = [c.name for c in columns if c.name in values and not c.left_out]
+    return replace(rows, columns=columns, values=values[kept])
+
+
+def _converted(rows: Rows, options: Options, area_km2: float | None) -> Timed:
+    timed = on_clock(rows.path, rows.stamps, rows.values, options.timezone)
+    converted = {}
+    for column in rows.columns:
+        if column.left_out or column.name not in timed.values or column.variable not in UNITS:
+            continue
+        variable, values = column.variable, timed.values[column.name].to_numpy()
+        if not column.unit:
+            median = timed.values[column.name].median()
+            if median > HIGHEST_MEDIAN.get(variable, np.inf):
+                raise HydrocastError(
+                    f"{rows.path}: column '{column.header}' has a median of {median:g}, which is "
+                    f"no {variable} in {UNITS[variable][0]}. {unit_choices(variable)}"
+                )
+        elif unit := parse_unit(variable, column.unit):
+            values = unit.convert(values, timed.step, per_second=unit.amount in ("m3", "J/m2"))
+            if variable == "flow" and unit.amount == "mm":
+                if area_km2 is None:
+                    raise HydrocastError(
+                        f"{rows.path}: column '{column.header}' is flow in {column.unit}, which "
+                        "needs the basin's area. Set dataset.area_km2, or add a column area_km2."
+                    )
+                values = values * flow_per_mm(area_km2, timed.step)
+            converted[column.name] = values
+    return replace(timed, values=timed.values.assign(**converted))
+
+
+def _aligned(series: Timed, flow: Timed, source: str) -> pd.DataFrame:
+    values = series.values
+    if series.step != flow.step:
+        raise HydrocastError(
+            f"{source} has a step of {format_step(series.step)}, but the flow has "
+            f"{format_step(flow.step)}. Resample one of them."
+        )
+    if series.offset is not None and flow.offset is not None and flow.step < DAY:
+        values = values.set_axis(values.index + pd.Timedelta(hours=flow.offset - series.offset))
+    if values.index.intersection(flow.values.index).empty:
+        raise HydrocastError(f"{source} shares no time with the flow. Check its dates and times.")
+    return values
+
+
+def _unit_note(column: Column) -> str:
+    if column.variable not in UNITS:
+        return ", as it stands"
+    return f" in {column.unit}" if column.unit else f", taken to be in {UNITS[column.variable][0]}"
+
+
+def _column_notes(rows: Rows) -> list[str]:
+    notes = []
+    for column in rows.columns:
+        header = f"'{column.header}'"
+        if column.left_out and column.header:
+            remedy = " To use it all the same, name it in dataset.columns."
+            notes.append(
+                f"Left out {header}: {column.left_out}.{remedy * (column.left_out == FOLLOWS_FLOW)}"
+            )
+        elif not column.left_out and column.name in rows.values:
+            notes.append(f"Read {header} as {column.name}{_unit_note(column)}.")
+        elif not column.left_out and column.name in ("basin", *PLACE):
+            notes.append(f"Read {header} as the {column.name}.")
+    return notes

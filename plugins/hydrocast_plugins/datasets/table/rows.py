@@ -1,0 +1,126 @@
+"""A file's rows as times and numbers, still in the file's own order and units."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hydrocast_plugins.datasets.table.columns import CALENDAR, Column, assign, assign_stations
+from hydrocast_plugins.datasets.table.dates import date_position, parse_times
+from hydrocast_plugins.datasets.table.names import recognise, tidy
+from hydrocast_plugins.datasets.table.numbers import Numbers
+from hydrocast_plugins.datasets.table.options import Options
+from hydrocast_plugins.datasets.table.sheet import Layout, Sheet, first_line, problem, read_sheet
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The frames are indexed by line number."""
+
+    path: Path
+    columns: list[Column]
+    stamps: pd.DataFrame
+    values: pd.DataFrame
+    basins: "pd.Series[str] | None"
+    notes: list[str]
+
+    def by_basin(self) -> dict[str, "Rows"]:
+        if self.basins is None:
+            return {self.path.stem: self}
+        return {
+            str(basin): replace(
+                self, stamps=self.stamps.iloc[own], values=self.values.iloc[own], basins=None
+            )
+            for basin, own in self.basins.groupby(self.basins).indices.items()
+        }
+
+
+def read_rows(path: Path, options: Options, stations: tuple[str, ...] = ()) -> Rows:
+    sheet = read_sheet(path, _layout(options), options.sheet)
+    return _rows(sheet, assign(sheet, options, stations), options)
+
+
+def read_station_rows(path: Path, options: Options, variable: str) -> Rows:
+    sheet = read_sheet(path, _layout(options))
+    return _rows(sheet, assign_stations(sheet, options, variable), options)
+
+
+def _layout(options: Options) -> Layout:
+    chosen = {tidy(header) for headers in options.columns.values() for header in headers}
+
+    def known(cell: str) -> bool:
+        return tidy(cell) in chosen or recognise(cell).variable not in ("", "month")  # `mm`
+
+    return Layout("a date and a value", date_position, known)
+
+
+def _rows(sheet: Sheet, columns: list[Column], options: Options) -> Rows:
+    used = {column.name: column for column in columns if not column.left_out}
+    timing = [used.pop(part) for part in ("time", *CALENDAR) if part in used]
+    basin = used.pop("basin", None)
+    sheet, notes = _without_text_rows(sheet, timing[0], list(used.values()))
+    stamps, spelling = parse_times(sheet.path, _time_text(sheet, timing), options.date_order)
+    headers = ", ".join(f"'{column.header}'" for column in timing)
+    notes.insert(0, f"Read {headers} as the time, {spelling}.")
+
+    numbers = Numbers(sheet, [column.position for column in used.values()], options)
+    values = {}
+    for name, column in used.items():
+        if column.is_guess:
+            found, unread = numbers.read(column.position)
+            if len(unread):
+                reason = f"line {unread.index[0]} has text"
+                columns[column.position] = replace(column, left_out=reason)
+                continue
+        else:
+            found = numbers.require(column.position)
+        values[name] = np.where(_marked_filled(sheet, name), np.nan, found)
+    ids = None if basin is None else _basin_ids(sheet, basin)
+    return Rows(sheet.path, columns, stamps, pd.DataFrame(values, stamps.index), ids, notes)
+
+
+def _without_text_rows(sheet: Sheet, time: Column, used: list[Column]) -> tuple[Sheet, list[str]]:
+    """Drop repeated headers, remarks and the totals below the table."""
+    cells = sheet.cells
+    undated = cells[~cells[time.position].str.match(r"\d|\w+\.?,? (\w+ )?\d\d?\b.*\d\d")]
+    dated = cells.index.difference(undated.index)
+    if dated.empty or undated.empty:
+        return sheet, []
+    numbered = pd.Series(False, undated.index)
+    for column in used:
+        numbered |= undated[column.position].str.fullmatch(r"[-+]?[\d.,]+")
+    lines = undated.index[numbered]
+    if len(lines) > 10 or (lines < dated[-1]).any():
+        cause = f"the row has values, but '{cells[time.position][lines[0]]:.40}' for its date."
+        raise problem(sheet.path, lines[0], f"{cause} Add the date, or delete the row.")
+    notes = [f"Left out line {line}, below the table: it has no date." for line in lines]
+    return replace(sheet, cells=cells.loc[dated]), notes
+
+
+def _time_text(sheet: Sheet, timing: list[Column]) -> "pd.Series[str]":
+    text = sheet.cells[timing[0].position]
+    for column in timing[1:]:
+        part = sheet.cells[column.position]
+        if column.variable == "minute":
+            part = part.str.zfill(2)
+        elif column.variable == "hour" and part.str.fullmatch(r"\d{3,4}").any():
+            part = part.str.zfill(4)  # 0, 15, 30, 45, 100: hours and minutes run together
+        text = text + {"hour": " ", "minute": ":"}.get(column.variable, "-") + part
+    return text
+
+
+def _marked_filled(sheet: Sheet, name: str) -> "pd.Series[bool] | bool":
+    """Estimates that hydrocast wrote out are gaps again, so that they are never scored."""
+    mark = f"filled_{name}"
+    return mark in sheet.header and sheet.cells[sheet.header.index(mark)].str.lower() == "true"
+
+
+def _basin_ids(sheet: Sheet, column: Column) -> "pd.Series[str]":
+    ids = sheet.cells[column.position]
+    if (ids == "").any():
+        cause = (
+            f"'{column.header}' is empty. Give each row its basin, or set dataset.columns.basin=[]."
+        )
+        raise problem(sheet.path, first_line(ids == ""), cause)
+    return ids.str.replace(r"^'('*[=+\-@])", r"\1", regex=True)  # a spreadsheet's escape

@@ -1,0 +1,30 @@
+"""A workbook's sheets as tab-separated text, so that one reader serves both kinds of file."""
+
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from hydrocast import HydrocastError
+
+
+def sheets_as_text(path: Path) -> dict[str, str]:
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = map(book.get_sheet_by_name, book.sheet_names)
+            return {
+                sheet.name: "".join(
+                    "\t".join(map(_text, row)) + "\n"
+                    for row in sheet.to_python(skip_empty_area=False)
+                )
+                for sheet in sheets
+            }
+    except CalamineError as error:
+        raise HydrocastError(f"{path} is not a whole workbook ({error}). Save it again.") from None
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        # A fourth decimal keeps 1.234 from being taken for a thousand and more.
+        text = repr(cell).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." else text
+    return " ".join(str(cell).replace('"', "").split())
