@@ -1,0 +1,136 @@
+"""From a training period to an equation and its diagnostics."""
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.signal import convolve
+
+from hydrocast import Fit, Floats, HydrocastError, Record, climatology, unknown, variable_of
+from hydrocast_plugins.models.arimax import Arimax, diagnostics, least_squares, orders
+from hydrocast_plugins.models.arimax.equation import Equation
+from hydrocast_plugins.models.arimax.estimate import Estimate, History, Order, bridged, shifted
+
+USUAL_WEATHER = ("precip", "temp")
+
+
+def fit(model: Arimax, record: Record, period: slice) -> Fit:
+    columns = _columns(model, record)
+    weather = record.data[columns].to_numpy().T
+    inputs = np.vstack([shifted(weather, lag)[:, period] for lag in range(model.lags + 1)])
+    names = np.array(
+        [f"{c}[t-{lag}]" if lag else c for lag, c in product(range(model.lags + 1), columns)], str
+    )
+    kept, observed = _independent(inputs), record.observed[period]
+    history = History(bridged(observed), ~np.isnan(observed), inputs[kept])
+    tests = diagnostics.stationarity(history, model.max_order[1])
+    estimate, tried = _estimate(model, history, int(tests["d"].iloc[-1]))
+
+    weights = np.zeros(len(inputs))
+    weights[kept] = estimate.weights
+    ar, spread = _polynomials(model, estimate)
+    usual = [climatology(values[period], record.times[period]) for values in weather]
+    by_lag = weights.reshape(model.lags + 1, len(columns))
+    equation = Equation(
+        ar=ar,
+        ma=estimate.ma,
+        constant=np.array(estimate.values[0]),
+        weights=convolve(by_lag, spread[:, None], method="direct") if columns else by_lag,
+        columns=np.array(columns, str),
+        usual_weather=np.reshape(usual, (len(columns), 366)).T,
+        mean_flow=np.array(np.nanmean(observed)),
+    )
+    tables = {
+        "stationarity": tests,
+        "autocorrelation": diagnostics.autocorrelation(history, estimate.order.d),
+        "orders": orders.table(tried, estimate.order),
+        "coefficients": _coefficients(estimate, names[kept].tolist()),
+    }
+    notes = []
+    if isinstance(model.order, str):
+        notes.append(f"The {model.order} search chose {estimate.order}.")
+    if not kept.all():
+        notes.append(f"Left out, as constant or fixed by other inputs: {', '.join(names[~kept])}.")
+    if not columns:
+        notes.append("No weather is used, so this is a plain ARIMA model of the flow.")
+    return Fit(vars(equation), tables, tuple(notes))
+
+
+def _columns(model: Arimax, record: Record) -> list[str]:
+    columns = list(map(str, record.weather))
+    for name in model.weather or ():
+        if name not in (known := {*columns, *map(variable_of, columns)}):
+            raise unknown("model.weather variable", name, known)
+    wanted = USUAL_WEATHER if model.weather is None else model.weather
+    return [column for column in columns if column in wanted or variable_of(column) in wanted]
+
+
+def _independent(inputs: Floats) -> np.ndarray:
+    """Which regressors add something to a constant and to those before them."""
+    centred = inputs - inputs[:, :1]  # makes a constant exactly zero
+    centred -= centred.mean(axis=1, keepdims=True)
+    left = centred @ centred.T
+    floors = 1e-10 * np.diag(left)
+    kept = np.zeros(len(inputs), bool)
+    for row, floor in enumerate(floors):
+        if left[row, row] > floor:
+            kept[row] = True
+            left = left - np.outer(left[row], left[row]) / left[row, row]
+    return kept
+
+
+def _estimate(model: Arimax, history: History, tested_d: int) -> tuple[Estimate, list[Estimate]]:
+    """The fit to use, and those of the orders that it was compared with."""
+    if np.ptp(history.flow) == 0:
+        values = np.r_[history.flow[0], np.zeros(len(history.inputs))]
+        return Estimate(Order(0, 0, 0), values, 0 * values, np.nan, len(history.flow)), []
+    most = Order(model.max_order[0], tested_d, model.max_order[2])
+    fitting = _equation if model.form == "equation" else _regression
+    estimate, tried = fitting(model, history, most)
+    if not orders.is_stable(estimate):
+        growth = f"a disturbance grows {estimate.growth:.4g} times a step"
+        raise HydrocastError(
+            f"The fit of {estimate.order} is unstable: "
+            f"{growth if np.isfinite(estimate.log_likelihood) else 'its likelihood is not finite'}"
+            ". Raise d in model.order, or let model.order=aic choose."
+        )
+    return estimate, tried
+
+
+def _equation(model: Arimax, history: History, most: Order) -> tuple[Estimate, list[Estimate]]:
+    if isinstance(model.order, str):
+        search = orders.stepwise if model.order == "stepwise" else orders.every
+        tried = search(partial(least_squares.fit, history, longest_p=most.p), most)
+        return orders.best(tried, "bic" if model.order == "bic" else "aic"), tried
+    order = Order(*model.order)
+    estimate = least_squares.fit(history, order)
+    compare = partial(least_squares.fit, history, longest_p=order.p + 1)
+    return estimate, orders.around(compare, order)
+
+
+def _regression(model: Arimax, history: History, most: Order) -> tuple[Estimate, list[Estimate]]:
+    from hydrocast_plugins.models.arimax import regression  # pmdarima takes seconds to load
+
+    if model.order == "stepwise":
+        tried = regression.stepwise(history, most)
+        return regression.fit(history, orders.best(tried, "aic").order), tried
+    if isinstance(model.order, str):
+        tried = orders.every(partial(regression.fit, history), most)
+        return orders.best(tried, model.order), tried
+    estimate = regression.fit(history, Order(*model.order))
+    return estimate, [estimate]
+
+
+def _polynomials(model: Arimax, estimate: Estimate) -> tuple[Floats, Floats]:
+    """Those in B that multiply the flow and the weather, differences included."""
+    differences = np.atleast_1d(np.poly(np.ones(estimate.order.d)))
+    ar = np.convolve(estimate.ar, differences)
+    return ar, differences if model.form == "equation" else ar
+
+
+def _coefficients(estimate: Estimate, regressors: list[str]) -> pd.DataFrame:
+    p, _, q = estimate.order
+    terms = [f"ar{i + 1}" for i in range(p)] + [f"ma{j + 1}" for j in range(q)]
+    names = ["constant", *terms, *regressors]
+    return pd.DataFrame({"term": names, "value": estimate.values, "std_error": estimate.errors})
