@@ -1,5 +1,6 @@
 """Data and shortcuts that many tests share."""
 
+import sys
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hydrocast.cli import main
 ROOT = Path(__file__).resolve().parents[1]
 FULDA = Path(str(files("hydrocast_conf") / "fulda" / "fulda_climate.csv"))
 QUIET = ("tracking.enabled=false", "workers=1")
+HYDROCAST = (sys.executable, "-m", "hydrocast")
 
 
 def shared(name):

@@ -62,6 +62,9 @@ class RunWriter:
             if earlier.has_results or any(path.is_file() for path in self.work.rglob("*")):
                 self._refuse_other(earlier.manifest)
                 self.manifest = earlier.manifest
+            if not earlier.has_results:
+                for leftover in folder.rglob(".*.tmp"):  # of a write that was killed
+                    leftover.unlink()
         self._write_manifest()
 
     @property

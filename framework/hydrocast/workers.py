@@ -11,6 +11,7 @@ import loky
 from threadpoolctl import threadpool_limits
 
 from hydrocast.errors import HydrocastError, explain
+from hydrocast.processes import bound_to_this_process
 
 T = TypeVar("T")
 
@@ -53,7 +54,9 @@ class _LocalPool:
 
     def _executor(self) -> Any:
         """The same processes serve every job of a sweep, and are replaced if one dies."""
-        return loky.get_reusable_executor(self.size, timeout=60, env=ONE_THREAD)
+        return loky.get_reusable_executor(
+            self.size, timeout=60, env=ONE_THREAD, **bound_to_this_process()
+        )
 
     def submit(self, call: Callable[[], T]) -> Future[T | Failure]:
         return self._executor().submit(attempt, call)

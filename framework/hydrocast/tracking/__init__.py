@@ -15,6 +15,7 @@ import loky
 from pydantic import PositiveFloat
 
 from hydrocast.errors import explain
+from hydrocast.processes import bound_to_this_process
 from hydrocast.run_folder import Run
 from hydrocast.settings import Settings
 from hydrocast.tracking.store import log_run, mlflow_environment, open_experiment
@@ -43,7 +44,9 @@ class Tracking(Settings):
 @cache
 def _process(environment: frozenset[tuple[str, str]]) -> Any:
     """Kept for the next run of a notebook, until it has been idle for five minutes."""
-    return loky.ProcessPoolExecutor(1, timeout=300, env=dict(environment))
+    return loky.ProcessPoolExecutor(
+        1, timeout=300, env=dict(environment), **bound_to_this_process()
+    )
 
 
 class Tracker:

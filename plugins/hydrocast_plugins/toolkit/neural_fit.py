@@ -20,12 +20,15 @@ from hydrocast_plugins.toolkit.windows import examples
 FEWEST_EXAMPLES = {"train": 100, "validation": 10}
 LEAK = 0.1  # of the gradient below zero flow: a plain ReLU there can die, and stay dry for good
 
+Basin = tuple[Record, Training, State]
+
 
 @dataclass(frozen=True)
 class Examples:
     starts: Tensor  # of each window, in the rows of all basins joined
     targets: Tensor  # on the loss's scale; NaN where unobserved
-    dry: Tensor  # zero flow on that scale
+    level: Tensor  # what the network's output is added to
+    dry: Tensor  # zero flow on the loss's scale
 
 
 def fit_basin(model: NeuralModel, record: Record, training: Training) -> Fit:
@@ -50,21 +53,20 @@ def _scales(model: NeuralModel, record: Record, training: Training, shared: Stat
     if shared:
         regional = Scaler(shared["attribute_offset"], shared["attribute_scale"])
         attributes = regional(attribute_values(record, model.attributes))
+    flow = record.observed[training.train]
+    target = Target.of(training.task.loss, flow)
     return {
         "offset": scaler.offset,
         "scale": scaler.scale,
-        "target_scale": np.array(
-            Target.of(training.task.loss, record.observed[training.train]).scale
-        ),
+        "target_scale": np.array(target.scale),
+        # The network gives the departure from this, so that it starts near the river's level.
+        "target_level": np.array(np.nanmedian(target.encode(flow))),
         "attributes": attributes,
     }
 
 
 def _examples(
-    model: NeuralModel,
-    basins: Sequence[tuple[Record, Training, State]],
-    period: str,
-    device: torch.device,
+    model: NeuralModel, basins: Sequence[Basin], period: str, device: torch.device
 ) -> Examples:
     parts = []
     first_row = 0
@@ -73,11 +75,17 @@ def _examples(
         issues, flow = examples(
             record.observed, getattr(training, period), model.leads(training.task)
         )
+        zeros = np.zeros((len(issues), 1))
         parts.append(
-            (first_row + issues, target.encode(flow), target.encode(np.zeros((len(issues), 1))))
+            (
+                first_row + issues,
+                target.encode(flow),
+                zeros + state["target_level"],
+                target.encode(zeros),
+            )
         )
         first_row += len(record) + model.window - 1
-    starts, targets, dry = (
+    starts, *values = (
         torch.from_numpy(np.concatenate(p)).to(device) for p in zip(*parts, strict=True)
     )
     if len(starts) < FEWEST_EXAMPLES[period]:
@@ -85,10 +93,10 @@ def _examples(
             f"The record is too short: its {period} period gives {len(starts)} examples "
             f"and a network needs {FEWEST_EXAMPLES[period]}. Add data, or change split.{period}."
         )
-    return Examples(starts, targets.float(), dry.float())
+    return Examples(starts, *(own.float() for own in values))
 
 
-def _fit_network(model: NeuralModel, basins: Sequence[tuple[Record, Training, State]]) -> Fit:
+def _fit_network(model: NeuralModel, basins: Sequence[Basin]) -> Fit:
     record, training, _ = basins[0]
     task = training.task
     with torch_session(task.device, model.threads, training.seed) as device:
@@ -107,7 +115,9 @@ def _fit_network(model: NeuralModel, basins: Sequence[tuple[Record, Training, St
             return torch.as_tensor(task.loss.distance(outputs.flatten(), targets.flatten()))
 
         def batch_loss(batch: Tensor) -> Tensor:
-            outputs = network(gather(rows, taught.starts[batch], model.window))
+            outputs = (
+                network(gather(rows, taught.starts[batch], model.window)) + taught.level[batch]
+            )
             dry = taught.dry[batch]
             outputs = dry + torch.nn.functional.leaky_relu(outputs - dry, LEAK)
             latest[batch] = outputs.detach()
@@ -116,6 +126,7 @@ def _fit_network(model: NeuralModel, basins: Sequence[tuple[Record, Training, St
         def validation_loss() -> float:
             every = slice(None, None, model.stride)
             outputs = predict(network, rows, held_out.starts[every], model.window)
+            outputs += held_out.level[every]
             return float(
                 distance(outputs.maximum(held_out.dry[every]), held_out.targets[every], True)
             )

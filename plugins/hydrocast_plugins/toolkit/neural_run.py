@@ -46,12 +46,11 @@ def forecast(
         rows = input_rows(model, state, record, task).to(device)
         network = _restored(model, state, rows, task)
         outputs = predict(network, rows, torch.tensor(issues, device=device), model.window)
-    return Target(task.loss, float(state["target_scale"])).decode(outputs.double().cpu().numpy())
+    return _flow(outputs.cpu(), state, task)
 
 
 def simulate(model: NeuralModel, state: State, record: Record, start: int, task: Task) -> Floats:
     """The closed loop: keep each forecast's first step, and feed it back as if it were observed."""
-    target = Target(task.loss, float(state["target_scale"]))
     flow_scaler = Scaler(state["offset"][0], state["scale"][0])
     # One step at a time leaves a GPU idle.
     with torch_session("cpu", model.threads), torch.inference_mode():
@@ -63,9 +62,14 @@ def simulate(model: NeuralModel, state: State, record: Record, start: int, task:
             advance(row)
         flow = np.empty(len(record) - start)
         for step, position in enumerate(range(start + model.window, len(rows))):
-            flow[step] = target.decode(advance(rows[position - 1])[:1].double().numpy())[0]
+            flow[step] = _flow(advance(rows[position - 1]), state, task)[0]
             rows[position, 0] = float(flow_scaler(flow[step]))
     return flow
+
+
+def _flow(outputs: Tensor, state: State, task: Task) -> Floats:
+    target = Target(task.loss, float(state["target_scale"]))
+    return target.decode(outputs.numpy() + state["target_level"])
 
 
 def _stepper(network: nn.Module, window: int) -> Callable[[Tensor], Tensor]:

@@ -1,0 +1,91 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hydrocast
+from hydrocast.cli import main
+from support import refusal, river, run, save
+
+QUICK = {
+    "persistence": {},
+    "climatology": {},
+    "lstm": {"epochs": 2, "units": 8},
+    "rolling_lstm": {"epochs": 2, "units": 8, "layers": 2},
+}
+PLACE = {"area_km2": 150, "latitude": 48}
+
+
+def fitted(model="lstm", *overrides):
+    dataset = {"path": save(river()), **PLACE}
+    return run(*overrides, dataset=dataset, model={"name": model, **QUICK[model]}, out="o")
+
+
+@pytest.mark.parametrize("future_weather", [False, True])
+@pytest.mark.parametrize("model", QUICK)
+def test_a_cut_record_gives_the_row_that_was_scored(model, future_weather):
+    scored = fitted(model, f"protocol.future_weather={future_weather}").forecasts
+    latest = river().iloc[: 1001 + 3 * future_weather].copy()
+    latest.iloc[1001:, 0] = np.nan
+    table = hydrocast.forecast("o", dataset={"path": save(latest, "latest.csv")})
+    row = scored[scored.issue_time == latest.index[1000]]
+    assert list(table.valid_time) == list(row.valid_time)
+    columns = row.columns.intersection(table.columns).drop(["basin", "issue_time", "valid_time"])
+    assert table[columns].to_numpy() == pytest.approx(row[columns].to_numpy(), rel=1e-4)
+
+
+def test_it_prints_and_writes_the_interval_and_the_skill(capsys):
+    result = fitted("climatology")
+    assert main(["forecast", "o"]) == 0
+    printed = capsys.readouterr()
+    assert "Stale data" in printed.err and "2003-04-14" in printed.err
+    table = pd.read_csv(printed.out.split()[-1])
+    assert list(table.valid_time) == ["2003-04-15", "2003-04-16", "2003-04-17"]
+    assert list(table.test_mae_skill) == pytest.approx(result.medians()["mae_skill"])
+    past = result.series().query("period in ['validation', 'test']").dropna(subset="predicted_1")
+    ratios = past.flow / past.predicted_1
+    inside = ratios.between(table.q05[0] / table.predicted[0], table.q95[0] / table.predicted[0])
+    assert inside.mean() == pytest.approx(0.9, abs=0.02)
+
+
+def test_fresh_data_is_not_called_stale_but_lagging_weather_is(capsys):
+    fitted()
+    latest = river(30).set_axis(
+        pd.date_range(end=pd.Timestamp.now().normalize(), periods=30, name="time")
+    )
+    assert main(["forecast", "o", f"dataset.path={save(latest, 'a.csv')}"]) == 0
+    assert "Stale" not in capsys.readouterr().err
+    latest.iloc[-4:, 1] = np.nan
+    assert main(["forecast", "o", f"dataset.path={save(latest, 'a.csv')}"]) == 0
+    assert "Stale data: precip" in capsys.readouterr().err
+
+
+def test_a_free_run_model_simulates_the_rows_after_the_last_flow():
+    scored = fitted("lstm", "protocol=free_run").forecasts
+    latest = river(1200).iloc[:850].copy()
+    latest.iloc[840:, 0] = np.nan
+    table = hydrocast.forecast("o", dataset={"path": save(latest, "latest.csv")})
+    assert list(table.predicted) == pytest.approx(list(scored.predicted[:10]), rel=1e-4)
+
+
+def test_unfit_data_gets_a_clear_message(capsys):
+    fitted("lstm", "protocol.future_weather=true")
+    for frame, expected in [
+        (river(50).drop(columns="temp"), "lacks temp"),
+        (river(50, step="h"), "step of 1 hour, and the model was fitted on 1 day"),
+        (river(5), "needs 10 steps"),
+        (river(50), "needs the weather ahead"),
+    ]:
+        assert expected in refusal(
+            capsys, "forecast", "o", f"dataset.path={save(frame, 'new.csv')}"
+        )
+    assert "was fixed when" in refusal(capsys, "forecast", "o", "model.window=3")
+    assert "holds no finished run" in refusal(capsys, "forecast", "absent")
+
+
+def test_it_never_writes_over_the_data():
+    fitted("persistence")
+    before = Path("river.csv").read_bytes()
+    assert main(["forecast", "o", "out=river.csv"]) == 1
+    assert Path("river.csv").read_bytes() == before
