@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt
 
 from hydrocast.errors import HydrocastError, unknown
 from hydrocast.record import Floats, Record, variable_of
@@ -16,7 +17,7 @@ from hydrocast.settings import Settings
 class Cleaning(Settings):
     valid: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
     """For each variable, the lowest and highest value to keep: `clean.valid.flow=[0,500]`."""
-    idw_power: PositiveFloat | None = 2.0
+    idw_power: Annotated[float, Field(gt=0, le=20)] | None = 2.0
     """The power of distance when a station's gap is filled from the others; null turns it off."""
     max_gap: NonNegativeInt = 0
     """The longest gap, in steps, to fill with a straight line."""
@@ -79,8 +80,9 @@ def _from_other_stations(
     for variable in dict.fromkeys(map(variable_of, places)):
         columns = [column for column in places if variable_of(column) == variable]
         xy = np.array([places[column] for column in columns])
-        # A metre apart at least, so that two gauges on one spot get finite weights.
-        weights = np.linalg.norm(xy[:, None] - xy, axis=2).clip(min=1.0) ** -power
+        distances = np.linalg.norm(xy[:, None] - xy, axis=2)
+        # As shares of the longest, so that any unit serves; never 0, as gauges may share a spot.
+        weights = (distances / (distances.max() or 1)).clip(min=1e-6) ** -power
         values = data[columns].to_numpy()
         known = ~np.isnan(values)
         with np.errstate(invalid="ignore"):

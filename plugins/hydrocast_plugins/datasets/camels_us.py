@@ -1,38 +1,172 @@
+"""CAMELS-US (Newman et al. 2015; Addor et al. 2017)."""
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from hydrocast import Dataset, Loader, Record
+from hydrocast import Dataset, HydrocastError, Loader, Record, unknown
+from hydrocast_plugins.toolkit.attribute_tables import read_attributes
+from hydrocast_plugins.toolkit.units import M3_PER_FT3
 
-
-def _read(basin: str, flow_file: Path, forcing_file: Path) -> Record:
-    flow = pd.read_csv(flow_file, sep=r"\s+", names=["id", "year", "month", "day", "cfs", "flag"])
-    flow.index = pd.to_datetime(flow[["year", "month", "day"]])
-    forcing = pd.read_csv(forcing_file, sep=r"\s+", skiprows=3)
-    forcing.index = pd.to_datetime(forcing.iloc[:, :3].set_axis(["year", "month", "day"], axis=1))
-    frame = pd.DataFrame(
-        {
-            "flow": flow["cfs"].where(flow["cfs"] >= 0) * 0.028316846592,
-            "precip": forcing["PRCP(mm/day)"],
-            "temp": (forcing["Tmax(C)"] + forcing["Tmin(C)"]) / 2,
-            "radiation": forcing["SRAD(W/m2)"],
-        }
-    )
-    latitude, _, area = map(float, forcing_file.read_text().split()[:3])
-    return Record.from_frame(basin, frame, latitude=latitude, area_km2=area / 1e6)
+DATE = [("year", "i4"), ("month", "i4"), ("day", "i4")]
+FLOW_ROW = np.dtype([("id", "S1"), *DATE, ("cfs", "f8"), ("flag", "S1")])
+WEATHER = {
+    "prcp(mm/day)": "precip",
+    "srad(w/m2)": "radiation",
+    "tmin(c)": "tmin",
+    "tmax(c)": "tmax",
+    "vp(pa)": "vapour_pressure",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class CamelsUs(Dataset):
-    """CAMELS-US in its original layout."""
+    """CAMELS-US in its original layout, with its attributes."""
+
+    forcing: str | None = None
+    """The folder under `basin_mean_forcing`: `nldas`, `daymet`, `maurer` or another in their
+    layout. By default `nldas`, or the only one."""
+    flow_attributes: bool = False
+    """Whether to add `camels_hydro.txt`. It is computed from the flow, test years included."""
 
     def loaders(self) -> Mapping[str, Loader]:
-        flows = {f.name.split("_")[0]: f for f in self.path.glob("usgs_streamflow/*/*_qc.txt")}
-        forcing = {f.name.split("_")[0]: f for f in self.path.glob("basin_mean_forcing/nldas/*/*")}
-        return {b: partial(_read, b, flows[b], forcing[b]) for b in flows if b in forcing}
+        # The download keeps the series one folder down, and the attributes beside that folder.
+        root = next(self.path.glob("*/usgs_streamflow"), self.path / "usgs_streamflow").parent
+        product = self._product(root / "basin_mean_forcing")
+        flows = _by_basin(root / "usgs_streamflow", "*_streamflow_qc.txt")
+        forcings = _by_basin(product, "*_forcing_leap.txt")
+        tables = {
+            file
+            for folder in (root, root.parent)
+            for file in folder.glob("camels_attributes*/camels_*.txt")
+        } or set(root.glob("camels_*.txt"))
+        attributes = read_attributes(
+            (file for file in tables if self.flow_attributes or file.stem != "camels_hydro"), ";"
+        )
+        return {
+            basin: partial(
+                _record,
+                basin,
+                flows.get(basin),
+                forcings.get(basin),
+                product,
+                attributes.get(basin, {}),
+            )
+            for basin in flows | forcings
+        }
+
+    def _product(self, folder: Path) -> Path:
+        products = sorted(path.name for path in folder.glob("[!.]*") if path.is_dir())
+        if not products:
+            raise HydrocastError(
+                f"{self.path} has no forcing. Give as dataset.path the folder that holds "
+                "basin_mean_forcing and usgs_streamflow."
+            )
+        name = self.forcing or (products[0] if len(products) == 1 else "nldas")
+        if name not in products:
+            raise unknown("dataset.forcing", name, products)
+        return folder / name
+
+
+def _by_basin(folder: Path, pattern: str) -> dict[str, Path]:
+    files = sorted(folder.glob(f"**/[!.]{pattern}"))
+    return {file.name.partition("_")[0]: file for file in files}
+
+
+def _record(
+    basin: str, flow: Path | None, forcing: Path | None, product: Path, attributes: dict[str, Any]
+) -> Record:
+    if flow is None:
+        folder = product.parents[1] / "usgs_streamflow"
+        raise HydrocastError(f"{folder} has no {basin}_streamflow_qc.txt. Add that file.")
+    if forcing is None:
+        raise HydrocastError(
+            f"{product} has no file for {basin}. Add it, or choose another dataset.forcing."
+        )
+    rows, days = _daily_rows(flow, _lines(flow), 0, FLOW_ROW)
+    flows = pd.Series(np.where(rows["cfs"] < 0, np.nan, rows["cfs"] * M3_PER_FT3), days)
+    if flows.isna().all():
+        raise HydrocastError(f"Every flow in {flow} is missing.")
+    weather, latitude, area_km2 = _forcing(forcing)
+    note = f"Read flow in cfs, and weather from the {product.name} forcing."
+    return Record.from_frame(
+        basin,
+        pd.DataFrame({"flow": flows, **weather}),
+        pd.Timedelta(days=1),
+        name=attributes.get("gauge_name", ""),
+        area_km2=attributes.get("area_gages2", area_km2),
+        latitude=attributes.get("gauge_lat", latitude),
+        longitude=attributes.get("gauge_lon"),
+        attributes=attributes,
+        notes=(note,),
+    )
+
+
+def _forcing(path: Path) -> tuple[dict[str, "pd.Series[float]"], float, float]:
+    """The weather, and the latitude and area that head the file."""
+    lines = _lines(path)
+    try:
+        latitude, _, area_m2 = map(float, lines[:3])
+        # Products differ in letter case, and some Maurer files do not name the date's columns.
+        names = [
+            name for name in lines[3].lower().split() if name not in ("year", "mnth", "day", "hr")
+        ]
+        row = np.dtype([*DATE, *((n, "f8" if n in WEATHER else "S1") for n in ["hr", *names])])
+        row[list(WEATHER)]
+    except (ValueError, IndexError, KeyError):
+        raise HydrocastError(
+            f"{path} must start with a latitude, an elevation, an area and a line that names "
+            f"{', '.join(WEATHER)}. Restore the original file."
+        ) from None
+    rows, days = _daily_rows(path, lines, 4, row)
+    values = {name: np.where(rows[own] <= -999, np.nan, rows[own]) for own, name in WEATHER.items()}
+    values = {"precip": values["precip"], "temp": (values["tmin"] + values["tmax"]) / 2} | values
+    if np.array_equal(values["tmin"], values["tmax"], equal_nan=True):  # both are the day's mean
+        del values["tmin"], values["tmax"]
+    return {name: pd.Series(own, days) for name, own in values.items()}, latitude, area_m2 / 1e6
+
+
+def _lines(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+
+
+def _daily_rows(
+    path: Path, lines: list[str], start: int, row: np.dtype[np.void]
+) -> tuple[NDArray[np.void], pd.DatetimeIndex]:
+    def refusal(position: int, cause: str) -> HydrocastError:
+        number = [n for n, line in enumerate(lines[start:], start + 1) if line.strip()][position]
+        return HydrocastError(f"{path}, line {number}: {cause}. Restore the original file.")
+
+    body = list(filter(str.strip, lines[start:]))
+    if not body:
+        raise HydrocastError(f"{path} has no rows. Restore the original file.")
+    try:
+        rows = np.loadtxt(body, row, comments=None, ndmin=1)
+    except ValueError:
+        position = next(i for i, line in enumerate(body) if not _is_row(line, row))
+        raise refusal(position, "the row is cut short, or is unlike the others") from None
+    months = (12 * (rows["year"] - 1970) + rows["month"] - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (rows["day"] - 1)
+    wrong = (days.astype("datetime64[M]") != months) | (rows["month"] < 1) | (rows["month"] > 12)
+    wrong |= (rows["year"] < 1900) | (rows["year"] > 2100)
+    index = pd.DatetimeIndex(days.astype("datetime64[us]"))
+    if (wrong := wrong | index.duplicated()).any():
+        raise refusal(int(wrong.argmax()), "the date is impossible, or is there twice")
+    return rows, index
+
+
+def _is_row(line: str, row: np.dtype[np.void]) -> bool:
+    try:
+        np.loadtxt([line], row, comments=None)
+    except ValueError:
+        return False
+    return True
 
 
 PLUGINS = {"camels_us": CamelsUs}

@@ -44,7 +44,7 @@ class Sheet:
 
 
 def first_line(where: "pd.Series[bool]") -> int:
-    return int(where.index[where.to_numpy().argmax()])
+    return int(where.index[int(where.argmax())])
 
 
 def problem(path: Path, line: object, text: str) -> HydrocastError:
