@@ -1,13 +1,69 @@
 """The report: one self-contained page, made from run folders alone."""
 
+import json
 from collections.abc import Sequence
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
+import jinja2
+
+from hydrocast.analysis.comparison import Comparison
+from hydrocast.analysis.events import parse_dates, require_flow
+from hydrocast.errors import unknown
 from hydrocast.files import atomic
-from hydrocast.run_folder import Run
+from hydrocast.report.chapter import chapter
+from hydrocast.report.notes import failed_jobs
+from hydrocast.run_folder import Run, comparable_groups
+
+PAGE = Path(__file__).with_name("page")
+MARK = '<meta name="generator" content="hydrocast">'
+SCRIPTS = ("data", "dom", "plot", "skill", "scores", "basins", "flows", "diagnostics", "main")
 
 
-def write_report(runs: Sequence[Run], path: Path) -> None:
-    tables = "".join(run.medians().to_html() for run in runs)
+def write_report(
+    runs: Sequence[Run], path: Path, events: Sequence[str] = (), basins: Sequence[str] = ()
+) -> None:
+    """`events` are dates that replace the largest floods, and `basins` narrows the report."""
+    groups = comparisons(runs, basins)
+    dates = parse_dates(events)
+    require_flow(dates, groups)
+    chapters = [chapter(group, dates, share=1 / len(groups)) for group in groups]
+    has_map = any(group.places["latitude"].notna().any() for group in groups)
+    # Found, not imported: only the script that the package ships is used.
+    plotly = Path(str(find_spec("plotly").origin)).with_name("package_data")  # type: ignore[union-attr]
+
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(PAGE), autoescape=True)
+    page = templates.get_template("report.html").stream(
+        mark=MARK,
+        version=version("hydrocast"),
+        chapters=chapters,
+        failed_jobs=failed_jobs(runs, path),
+        # Escaped, so that no name can end the script element.
+        data=json.dumps([c.data for c in chapters], separators=(",", ":")).replace("<", r"\u003c"),
+        outlines=_text(PAGE / "outlines.json") if has_map else "[]",
+        style=_text(PAGE / "style.css"),
+        plotly=_text(plotly / "plotly.min.js"),
+        script="\n".join(_text(PAGE / f"{name}.js") for name in SCRIPTS),
+    )
     with atomic(path) as scratch:
-        scratch.write_text(f"<!doctype html><meta charset=utf-8>{tables}", encoding="utf-8")
+        page.dump(str(scratch), encoding="utf-8")
+
+
+def comparisons(runs: Sequence[Run], basins: Sequence[str] = ()) -> list[Comparison]:
+    """The groups of runs that may be ranked together, on all their common basins or on some."""
+    groups = comparable_groups(list(runs))
+    chosen = [found for group in groups if (found := Comparison.of(group, basins)).basins]
+    for basin in basins:
+        if not any(basin in found.basins for found in chosen):
+            raise unknown("basin", basin, {b for g in groups for b in Comparison.of(g).basins})
+    return chosen
+
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return MARK.encode() in file.read(500)
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8")

@@ -1,0 +1,127 @@
+"""Runs that may be ranked together, and the forecasts that they hold."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import pandas as pd
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from hydrocast.errors import HydrocastError
+from hydrocast.run_folder import Run, common_basins, comparable_groups
+
+TEST_MEAN = "the mean test flow"  # the yardstick of a free run that has no training period
+
+
+class BasinFile:
+    """A Parquet file of a run, read one basin at a time. No row group holds two basins."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = pq.ParquetFile(path)
+        self.columns: list[str] = self._file.schema_arrow.names
+        self._groups: dict[str, list[int]] = {}
+        column, layout = self.columns.index("basin"), self._file.metadata
+        for group in range(layout.num_row_groups):
+            basin = layout.row_group(group).column(column).statistics.min
+            self._groups.setdefault(basin, []).append(group)
+        self._path, self._layout = path, layout
+        self._file.close()  # a large sweep has more files than a process may hold open
+
+    def read(self, basin: str, columns: Sequence[str]) -> dict[str, NDArray[Any]]:
+        """Those of the columns that the file has."""
+        present = [name for name in columns if name in self.columns]
+        with pq.ParquetFile(self._path, metadata=self._layout) as file:
+            table = file.read_row_groups(self._groups[basin], present, use_threads=False)
+        return {name: table[name].to_numpy() for name in present}
+
+
+class Entrant(NamedTuple):
+    """One forecast in a comparison. A probabilistic run enters its median and its mean."""
+
+    name: str
+    run: str  # its run's label
+    column: str  # of `forecasts.parquet`
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: dict[str, Run]  # by a label that no other has
+    basins: list[str]
+
+    @classmethod
+    def of(cls, runs: Run | Sequence[Run], only: Sequence[str] = ()) -> Self:
+        runs = [runs] if isinstance(runs, Run) else list(runs)
+        if len(comparable_groups(runs)) != 1:
+            raise HydrocastError(
+                "Give runs that share their protocol, periods and flows: others cannot be compared."
+            )
+        basins = [basin for basin in common_basins(runs) if not only or basin in only]
+        return cls(dict(zip(_labels(runs), runs, strict=True)), basins)
+
+    @property
+    def first(self) -> Run:
+        return next(iter(self.runs.values()))
+
+    @property
+    def leads(self) -> list[int]:
+        return list(self.first.config["protocol"].get("leads", [0]))
+
+    @property
+    def is_upper_bound(self) -> bool:
+        """Whether the models saw the observed weather ahead, as they do in any free run."""
+        return bool(self.first.config["protocol"].get("future_weather", True))
+
+    @cached_property
+    def places(self) -> pd.DataFrame:
+        """The rows of `basins.csv`, by basin."""
+        return self.first.basins.set_index("basin").loc[self.basins]
+
+    @cached_property
+    def forecasts(self) -> dict[str, BasinFile]:
+        return {name: BasinFile(run.path / "forecasts.parquet") for name, run in self.runs.items()}
+
+    @cached_property
+    def series(self) -> dict[str, BasinFile]:
+        return {name: BasinFile(run.path / "series.parquet") for name, run in self.runs.items()}
+
+    @cached_property
+    def entrants(self) -> list[Entrant]:
+        """The reference forecast, then the others. A run of the reference's model stands for it."""
+        reference = self.first.manifest["reference"]
+        same = [name for name, run in self.runs.items() if run.config["model"]["name"] == reference]
+        if same:
+            entrants = [Entrant(reference, same[0], "predicted")]
+        else:
+            exists = self.leads != [0] or not self.first.reference_scores.empty
+            entrants = [
+                Entrant(reference if exists else TEST_MEAN, next(iter(self.runs)), "reference")
+            ]
+        for name in (name for name in self.runs if name not in same):
+            has_mean = "mean" in self.forecasts[name].columns
+            median = f"{name} (median)" if has_mean or self.levels(name) else name
+            entrants.append(Entrant(median, name, "predicted"))
+            if has_mean:
+                entrants.append(Entrant(f"{name} (mean)", name, "mean"))
+        return entrants
+
+    def levels(self, run: str) -> dict[str, float]:
+        """The columns that hold a run's quantiles, with their levels."""
+        names = (name for name in self.forecasts[run].columns if name.startswith("q"))
+        return dict(sorted(((name, float(name[1:]) / 100) for name in names), key=lambda q: q[1]))
+
+
+def _labels(runs: list[Run]) -> list[str]:
+    """Runs that share a label are told apart by as little of their paths as it takes."""
+    labels = [run.label for run in runs]
+    paths = [run.path.resolve().parts for run in runs]
+    for depth in range(1, max(map(len, paths)) + 1):
+        counts = Counter(labels)
+        for i, run in enumerate(runs):
+            place = [part for part in paths[i][-depth:] if part != run.label]
+            if counts[labels[i]] > 1 and place:
+                labels[i] = f"{run.label} [{'/'.join(place)}]"
+    return labels

@@ -1,0 +1,164 @@
+"""Floods, found by their size or by date, and how each forecast met them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hydrocast.analysis.comparison import Comparison
+from hydrocast.analysis.hydrograph import Hydrograph
+from hydrocast.errors import HydrocastError
+from hydrocast.record import Floats
+
+TEST_FLOODS = 3
+EARLIER_FLOODS = 1
+LONGEST_CREST_DAYS = 10
+MEASURES = [
+    "peak",
+    "peak_error_percent",
+    "peak_delay_hours",
+    "volume_error_percent",
+    "halving_hours",
+]
+
+
+class Event(NamedTuple):
+    window: slice
+    peak: int
+    period: str  # that of its peak
+
+
+class Dates(NamedTuple):
+    text: str
+    first: np.datetime64
+    last: np.datetime64
+    is_window: bool  # or else the time in which to look for a peak
+
+
+def parse_dates(texts: Sequence[str]) -> list[Dates]:
+    dates = []
+    for text in [texts] if isinstance(texts, str) else map(str, texts):
+        ends = [end.strip() for end in text.split("..")]
+        try:
+            # Only year-first dates are unambiguous.
+            has_zone = pd.to_datetime(ends, format="ISO8601").tz is not None
+            first, last = pd.Period(ends[0]).start_time, pd.Period(ends[-1]).end_time
+            if has_zone or len(ends) > 2 or not first <= last:
+                raise ValueError(text)
+        except (ValueError, AttributeError):
+            raise HydrocastError(
+                f"Cannot read the event '{text}'. Give a date such as 1984-02-08, or a window "
+                "such as 1984-02-01..1984-02-20."
+            ) from None
+        dates.append(Dates(text, first.to_datetime64(), last.to_datetime64(), len(ends) == 2))
+    return dates
+
+
+def require_flow(dates: Sequence[Dates], comparisons: Sequence[Comparison]) -> None:
+    """Refuse a date that lies outside the periods of every basin."""
+    if not dates:
+        return
+    places = pd.concat([comparison.places for comparison in comparisons])
+    ends = places.filter(regex="_(start|end)$").stack()
+    times = pd.to_datetime(ends[ends != ""], format="ISO8601")
+    for own in dates:
+        if own.last < times.min() or own.first > times.max():
+            raise HydrocastError(
+                f"The event {own.text} is outside the record, which runs from "
+                f"{times.min():%Y-%m-%d} to {times.max():%Y-%m-%d}."
+            )
+
+
+def find_events(graph: Hydrograph, dates: Sequence[Dates] = ()) -> list[Event]:
+    """The floods at the dates, or else the largest of the test period and the largest before it."""
+    if dates:
+        return [event for own in dates if (event := _at(graph, own))]
+    test = graph.periods["test"]
+    earlier = _largest(graph, slice(0, test.start), EARLIER_FLOODS)
+    return _largest(graph, test, TEST_FLOODS) + earlier
+
+
+def measure(graph: Hydrograph, event: Event) -> Floats:
+    """The `MEASURES` by line (the observed first) and lead, on the steps with observed flow."""
+    forecasts = graph.forecasts[..., event.window]
+    observed = graph.observed[event.window]
+    lines = np.concatenate([np.broadcast_to(observed, forecasts[:1].shape), forecasts])
+    known = ~np.isnan(lines + observed)
+    peak_at = np.where(known, lines, -np.inf).argmax(axis=-1)
+    peak = np.take_along_axis(lines, peak_at[..., None], axis=-1)
+    halved = known & (lines <= peak / 2) & (np.arange(len(observed)) > peak_at[..., None])
+    hours = 24 * graph.step_days
+    with np.errstate(all="ignore"):
+        values = np.stack(
+            [
+                peak[..., 0],
+                100 * (peak / peak[0] - 1)[..., 0],
+                hours * (peak_at - peak_at[0]),
+                100
+                * (np.where(known, lines, 0).sum(-1) / np.where(known, observed, 0).sum(-1) - 1),
+                np.where(halved.any(-1), hours * (halved.argmax(-1) - peak_at), np.nan),
+            ],
+            axis=-1,
+        )
+    # A line with no value at the observed peak cannot be judged on this flood.
+    judged = known[..., event.peak - event.window.start, None]
+    return np.where(judged & np.isfinite(values), values, np.nan)
+
+
+def event_table(comparison: Comparison, dates: Sequence[Dates] = ()) -> pd.DataFrame:
+    entrants, leads = comparison.entrants, comparison.leads
+    names = ["observed", *(entrant.name for entrant in entrants)]
+    rows = []
+    for basin in comparison.basins:
+        graph = Hydrograph.read(comparison, basin, entrants, leads)
+        for event in find_events(graph, dates):
+            when = graph.times[[event.peak, event.window.start, event.window.stop - 1]]
+            rows += [
+                (basin, *when, event.period, name, lead, *values)
+                for name, line in zip(names, measure(graph, event), strict=True)
+                for lead, values in zip(leads, line, strict=True)
+            ]
+    columns = ["basin", "peak_time", "start", "end", "period", "model", "lead", *MEASURES]
+    return pd.DataFrame(rows, columns=columns).dropna(subset="peak", ignore_index=True)
+
+
+def _largest(graph: Hydrograph, part: slice, count: int) -> list[Event]:
+    """The highest peaks that are each the highest flow of their own window."""
+    flow = np.nan_to_num(graph.observed)
+    left = flow[part].copy()
+    events: list[Event] = []
+    for _ in range(20 * count):  # a long recession holds many steps that are no peak
+        if len(events) == count or not left.max(initial=0) > 0:
+            break
+        event = _around(graph, part.start + int(left.argmax()))
+        window = slice(max(event.window.start, part.start), min(event.window.stop, part.stop))
+        if flow[event.peak] >= flow[window].max() > flow[window].min():
+            events.append(event._replace(window=window))
+        left[window.start - part.start : window.stop - part.start] = 0
+    return events
+
+
+def _at(graph: Hydrograph, dates: Dates) -> Event | None:
+    # A step counts from its stamp, so a time of day finds that day in a daily record.
+    start = int(np.searchsorted(graph.times, dates.first - graph.step, side="right"))
+    window = slice(start, int(np.searchsorted(graph.times, dates.last, side="right")))
+    if np.isnan(graph.observed[window]).all():
+        return None
+    peak = start + int(np.nanargmax(graph.observed[window]))
+    if not dates.is_window:
+        window = _around(graph, peak).window
+        peak = window.start + int(np.nanargmax(graph.observed[window]))
+    return Event(window, peak, graph.period_at(peak))
+
+
+def _around(graph: Hydrograph, peak: int) -> Event:
+    """Two crests before the peak and four after. A crest is the time above half of the rise."""
+    reach = max(round(LONGEST_CREST_DAYS / graph.step_days), 3)
+    first = max(peak - reach, 0)
+    near = graph.observed[first : peak + reach + 1]
+    low = first + np.flatnonzero(~(near > (graph.observed[peak] + np.nanmin(near)) / 2))
+    crest = low[low > peak].min(initial=peak + reach) - low[low < peak].max(initial=first) - 1
+    crest = int(np.clip(crest, 3, reach))
+    window = slice(max(peak - 2 * crest, 0), min(peak + 4 * crest + 1, len(graph.times)))
+    return Event(window, peak, graph.period_at(peak))

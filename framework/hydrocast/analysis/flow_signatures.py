@@ -1,0 +1,103 @@
+"""Signatures: a few numbers that describe how a river, or a forecast of it, behaves."""
+
+import numpy as np
+import pandas as pd
+
+from hydrocast.analysis.comparison import Comparison
+from hydrocast.analysis.hydrograph import Hydrograph
+from hydrocast.analysis.intervals import quantiles
+from hydrocast.record import Floats
+
+UNITS = {
+    "amplitude_index": "",
+    "baseflow_index": "",
+    "recession_constant": "daily ratio",
+    "rising_limb_density": "1/day",
+    "runoff_ratio": "",
+    "variability": "",
+}
+FILTER_PER_DAY = 0.925
+MM_KM2_PER_DAY = 86.4  # in a flow of 1 m³/s
+
+
+def signature_table(comparison: Comparison) -> pd.DataFrame:
+    entrants, leads = comparison.entrants, comparison.leads
+    values = [
+        of_hydrograph(Hydrograph.read(comparison, basin, entrants, leads))
+        for basin in comparison.basins
+    ]
+    index = pd.MultiIndex.from_product(
+        [comparison.basins, ["observed", *(entrant.name for entrant in entrants)], leads],
+        names=["basin", "model", "lead"],
+    )
+    return pd.DataFrame(np.reshape(values, (len(index), -1)), index, list(UNITS)).reset_index()
+
+
+def of_hydrograph(graph: Hydrograph) -> Floats:
+    """By line (the observed first), lead and signature, on the scored steps of the test period."""
+    rain = graph.rain[graph.periods["test"]] * graph.area_km2 / MM_KM2_PER_DAY / graph.step_days
+    lines = graph.test_lines()
+    return np.stack(
+        [signatures(own, rain, graph.step_days) for own in lines.swapaxes(0, 1)], axis=1
+    )
+
+
+def signatures(flows: Floats, rain: Floats, step_days: float) -> Floats:
+    """The signatures in `UNITS` of each row. Rain is in m³/s, and gaps are those of the first row.
+
+    No change is taken across a gap.
+    """
+    known = ~np.isnan(flows[0])
+    if known.sum() < 3:
+        return np.full((len(flows), len(UNITS)), np.nan)
+    change, whole = np.diff(flows), flows[:, known]
+    wet = known & ~np.isnan(rain)
+    with np.errstate(all="ignore"):
+        mean = whole.mean(axis=1)
+        columns = (
+            np.nansum(np.abs(change), axis=1) / np.count_nonzero(known[1:] & known[:-1]) / mean,
+            baseflow(whole.clip(min=0), step_days).sum(axis=1) / whole.clip(min=0).sum(axis=1),
+            _recession(flows, change < 0) ** (1 / step_days),
+            _rising_limbs(change > 0) / step_days,
+            flows[:, wet].sum(axis=1) / rain[wet].sum(),
+            whole.std(axis=1) / mean,
+        )
+    values = np.column_stack(columns)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def baseflow(flows: Floats, step_days: float) -> Floats:
+    """Lyne and Hollick's filter: forwards, backwards and forwards again, along each row."""
+    for _ in range(3):
+        flows = (flows - _quickflow(flows, FILTER_PER_DAY**step_days))[:, ::-1]
+    return flows[:, ::-1]
+
+
+def _quickflow(flows: Floats, keep: float) -> Floats:
+    """q[t] = max(0, keep q[t−1] + (1 + keep) / 2 × the rise of flow), from q[0] = 0.
+
+    Divided by keep ** t, that is a running sum less its running minimum, so it needs no loop
+    over steps: only over stretches short enough for the powers to stay finite.
+    """
+    rises = np.diff(flows, prepend=flows[:, :1]) * ((1 + keep) / 2)
+    stretch = max(int(-500 / np.log(keep)), 1)
+    quick = np.empty_like(rises)
+    for start in range(0, rises.shape[1], stretch):
+        part = rises[:, start : start + stretch]
+        decay = keep ** np.arange(1, part.shape[1] + 1)
+        total = (part / decay).cumsum(axis=1) + (quick[:, start - 1, None] if start else 0)
+        floor = np.minimum.accumulate(total, axis=1).clip(max=0)
+        quick[:, start : start + stretch] = (total - floor) * decay
+    return quick
+
+
+def _recession(flows: Floats, falls: np.ndarray) -> Floats:
+    """The median ratio of one flow to the last, from the second step of each fall."""
+    receding = falls[:, 1:] & falls[:, :-1] & (flows[:, 2:] > 0)
+    return quantiles(np.where(receding, flows[:, 2:] / flows[:, 1:-1], np.nan), [0.5])[0]
+
+
+def _rising_limbs(rises: np.ndarray) -> Floats:
+    """The number of rising limbs over the steps spent rising."""
+    starts = rises[:, 0] + (rises[:, 1:] & ~rises[:, :-1]).sum(axis=1)
+    return starts / rises.sum(axis=1)

@@ -1,0 +1,109 @@
+"""95% confidence intervals: of a median over basins, and of a ratio of errors over time."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hydrocast.record import Floats
+
+TAIL = 0.025
+FEWEST_BASINS = 6  # with fewer, even the lowest and highest value hold the median too rarely
+FEWEST_BLOCKS = 4
+REPLICATES = 500
+
+
+class Estimate(NamedTuple):
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+def quantiles(values: Floats, levels: list[float]) -> list[Floats]:
+    """Over the last axis, without the NaNs. `np.nanquantile` would loop in Python."""
+    ordered, count = _ordered(values)
+    return [_at(ordered, level * (count - 1)) for level in levels]
+
+
+def median_interval(values: Floats) -> Estimate:
+    """The median over the last axis, between order statistics that assume no distribution."""
+    ordered, count = _ordered(values)
+    ranks = np.array([_rank(n) for n in range(values.shape[-1] + 1)])[count]
+    return Estimate(*(_at(ordered, rank) for rank in ((count - 1) / 2, ranks, count - 1 - ranks)))
+
+
+def ratio_interval(errors: Floats, others: Floats) -> Estimate:
+    """The median over a few basins of total error / the other's total error.
+
+    The last two axes are basins and blocks of time. Both forecasts, and all basins, are drawn
+    on the same blocks. The bootstrap gives the standard error of the ratio's logarithm. Student's
+    t widens it where a few blocks, such as those of large floods, hold most of the error.
+    """
+    from scipy.special import stdtrit
+
+    blocks = errors.shape[-1]
+    draws = np.random.default_rng(0).multinomial(blocks, np.full(blocks, 1 / blocks), REPLICATES).T
+    with np.errstate(all="ignore"):
+        (value,) = quantiles(ratio(errors.sum(-1), others.sum(-1)), [0.5])
+        (drawn,) = quantiles(ratio(errors @ draws, others @ draws).swapaxes(-1, -2), [0.5])
+        logs = np.ma.masked_invalid(np.log(drawn))
+        shares = np.nansum(
+            [part / part.sum(-1, keepdims=True) for part in (errors, others)], (0, -2)
+        )
+        effective = shares.sum(-1) ** 2 / (shares**2).sum(-1)
+        freedom = np.maximum(effective - 1, 1)
+        error = logs.std(-1).filled(0) * np.sqrt(1 + 1 / freedom)
+        enough = np.count_nonzero(shares, axis=-1) >= FEWEST_BLOCKS
+        factor = np.where(enough, np.exp(stdtrit(freedom, 1 - TAIL) * error), np.nan)
+        return Estimate(value, value / factor, value * factor)
+
+
+def ratio(errors: Floats, others: Floats) -> Floats:
+    """NaN where the other makes no error, as for the skill scores."""
+    return errors / np.where(others > 0, others, np.nan)
+
+
+def correlation(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Pearson's r over the last axis, without the NaNs, and its two-sided p."""
+    from scipy.special import betainc
+
+    known = np.isfinite(x + y)
+    count = known.sum(-1)
+    with np.errstate(all="ignore"):
+        x, y = (
+            np.where(known, v - (np.where(known, v, 0).sum(-1) / count)[..., None], 0)
+            for v in (x, y)
+        )
+        r = np.where(
+            count > 2, (x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1)), np.nan
+        )
+        return r, betainc(count / 2 - 1, 0.5, (1 - r * r).clip(0, 1))
+
+
+@cache
+def _rank(count: int) -> float:
+    """The lower limit's place among the sorted values, from zero.
+
+    The sign test's limits are interpolated, after Hettmansperger and Sheather (1986).
+    """
+    if count < FEWEST_BASINS:
+        return np.nan
+    below = np.arange(count // 2 + 1)
+    ways = np.cumsum(np.log(np.r_[1, (count - below[:-1]) / below[1:]]))
+    tails = np.exp(ways - count * np.log(2)).cumsum()
+    k = int(np.searchsorted(tails, TAIL, side="right"))
+    part = (TAIL - tails[k - 1]) / (tails[k] - tails[k - 1])
+    return k - 1 + (count - k) * part / (k + (count - 2 * k) * part)
+
+
+def _ordered(values: Floats) -> tuple[Floats, np.ndarray]:
+    return np.sort(values), np.asarray(np.count_nonzero(~np.isnan(values), axis=-1))
+
+
+def _at(ordered: Floats, rank: Floats) -> Floats:
+    place = np.nan_to_num(np.asarray(rank)).clip(min=0)[..., None]
+    low, high = (
+        np.take_along_axis(ordered, end.astype(int), -1)[..., 0]
+        for end in (np.floor(place), np.ceil(place))
+    )
+    return low + (high - low) * (rank % 1)

@@ -1,0 +1,119 @@
+"""Is a difference real? Each forecast's errors against another's, on the same steps.
+
+They are taken from the forecasts themselves, so they do not depend on the metrics of a run.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from hydrocast.analysis.comparison import TEST_MEAN, Comparison
+from hydrocast.analysis.intervals import FEWEST_BASINS, median_interval, ratio, ratio_interval
+from hydrocast.errors import unknown
+from hydrocast.record import Floats, Positions
+from hydrocast.scoring import flow_bands
+
+MEASURES = ("mae", "mse")
+MOST_BLOCKS = 20
+SHORTEST_BLOCK = np.timedelta64(14, "D")  # longer than most floods, whose errors go together
+
+
+class Skill(NamedTuple):
+    """Each array is by measure, lead and band."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    wins: Floats  # the basins where the skill is above zero
+    basins: Floats  # those where it is defined
+
+
+@dataclass(frozen=True)
+class Errors:
+    comparison: Comparison
+    bands: list[str]
+    sums: Floats  # by entrant, measure, lead, band, basin and block of time
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> Self:
+        edges = comparison.first.config["bands"]
+        bands = ["all", *(name for name, _ in flow_bands(np.zeros(1), edges))]
+        blocks = _blocks(comparison) if len(comparison.basins) < FEWEST_BASINS else 1
+        sums = [_sums(comparison, basin, len(bands), blocks) for basin in comparison.basins]
+        return cls(comparison, bands, np.stack(sums, axis=-2))
+
+    @property
+    def over_basins(self) -> bool:
+        """Whether intervals are taken over basins, or else over time."""
+        return len(self.comparison.basins) >= FEWEST_BASINS
+
+    def by_basin(self, entrant: int, against: int = 0) -> Floats:
+        return 1 - ratio(self.sums[entrant].sum(-1), self.sums[against].sum(-1))
+
+    def skill(self, entrant: int, against: int = 0, bands: slice = slice(None)) -> Skill:
+        skills = self.by_basin(entrant, against)[:, :, bands]
+        counts = (skills > 0).sum(-1), np.isfinite(skills).sum(-1)
+        if self.over_basins:
+            return Skill(*median_interval(skills), *counts)
+        errors, others = (self.sums[own][:, :, bands] for own in (entrant, against))
+        value, low, high = ratio_interval(errors, others)
+        return Skill(1 - value, 1 - high, 1 - low, *counts)
+
+    def table(self, against: str | None = None) -> pd.DataFrame:
+        entrants = self.comparison.entrants
+        names = [entrant.name for entrant in entrants]
+        known = {e.run: i for i, e in enumerate(entrants) if e.column == "predicted"}
+        known |= {name: i for i, name in enumerate(names)}
+        if against is not None and against not in known:
+            raise unknown("model", against, names)
+        other = known[against] if against else 0
+        cells = {"measure": MEASURES, "lead": self.comparison.leads, "band": self.bands}
+        index = pd.MultiIndex.from_product([names, *cells.values()], names=["model", *cells])
+        skills = np.array([self.skill(own, other) for own in range(len(names))])
+        columns = ["skill", "low", "high", "wins", "basins"]
+        table = pd.DataFrame(np.moveaxis(skills, 1, -1).reshape(len(index), -1), index, columns)
+        table = table.drop(names[other], level=0).astype({"wins": int, "basins": int}).reset_index()
+        table.insert(1, "against", names[other])
+        return table.assign(upper_bound=self.comparison.is_upper_bound)
+
+
+def _blocks(comparison: Comparison) -> int:
+    first, last = (comparison.places[end].to_numpy("M8[s]") for end in ("test_start", "test_end"))
+    return int(np.clip((last - first).min() // SHORTEST_BLOCK, 1, MOST_BLOCKS))
+
+
+def _sums(comparison: Comparison, basin: str, bands: int, blocks: int) -> Floats:
+    entrants, leads = comparison.entrants, len(comparison.leads)
+    files = comparison.forecasts
+    shared = files[entrants[0].run].read(basin, ["valid_time", "observed", "reference"])
+    observed, times = shared["observed"], shared["valid_time"]
+    if entrants[0].name == TEST_MEAN:
+        shared["reference"] = np.full(len(observed), np.nanmean(observed))
+
+    span = times[-1] - times[0] + np.timedelta64(1, "s")
+    block = (blocks * ((times - times[0]) / span)).astype(int)
+    rows, cells = _cells(comparison, observed, shared["reference"], bands)
+    cells = cells * blocks + block[rows]
+
+    sums = np.empty((len(entrants), len(MEASURES), leads * bands * blocks))
+    for own, (_, run, column) in zip(sums, entrants, strict=True):
+        flow = shared[column] if column in shared else files[run].read(basin, [column])[column]
+        error = np.abs(flow - observed)[rows]
+        own[:] = [np.bincount(cells, weights, sums.shape[-1]) for weights in (error, error**2)]
+    return sums.reshape(len(entrants), len(MEASURES), leads, bands, blocks)
+
+
+def _cells(
+    comparison: Comparison, observed: Floats, reference: Floats, bands: int
+) -> tuple[Positions, Positions]:
+    """The scored rows, once for `all` and once for their band, each with its lead and band."""
+    config, leads = comparison.first.config, len(comparison.leads)
+    flow = reference if config["band_by"] == "issue" else observed
+    parts = []
+    for lead in range(leads):  # each issue time has a row for every lead
+        rows = np.arange(lead, len(observed), leads)
+        rows = rows[~np.isnan(observed[rows])]
+        parts += [rows, *(rows[steps] for _, steps in flow_bands(flow[rows], config["bands"]))]
+    return np.concatenate(parts), np.repeat(np.arange(leads * bands), list(map(len, parts)))

@@ -1,0 +1,81 @@
+// Figures: one look, one way to save them, and the flow axis.
+
+const INK = "#1c2733";
+const FONT = { family: "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif", size: 13, color: INK };
+const CONFIG = {
+  responsive: true,
+  displaylogo: false,
+  modeBarButtons: [["zoom2d", "pan2d", "zoomOut2d", "resetScale2d"]],
+};
+
+/** Plotly reads tags in any text that it draws. */
+const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function axis(title, more = {}) {
+  const look = { gridcolor: "#e9edf2", linecolor: "#b4bfcb", zerolinecolor: "#8a949e", automargin: true };
+  return { title: { text: plain(title), standoff: 8 }, exponentformat: "power", ...look, ...more };
+}
+
+/** A figure, which is drawn once it is in the page. `onBasin` gets the basin of a clicked point. */
+function figure(name, traces, layout, { caption, height = 360, onBasin } = {}) {
+  const plot = element("div", { className: "plot", style: `height: ${height}px` });
+  const whole = {
+    font: FONT,
+    margin: { l: 60, r: 16, t: 28, b: 44 },
+    legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
+    hoverlabel: { namelength: -1 },
+    ...layout,
+  };
+  plot.draw = async () => {
+    await Plotly.newPlot(plot, traces, whole, CONFIG);
+    if (onBasin) plot.on("plotly_click", ({ points }) => onBasin(points[0].customdata));
+  };
+  const save = (format, scale) => () =>
+    Plotly.downloadImage(plot, { format, scale, filename: name, width: plot.clientWidth, height });
+  return element("figure", {},
+    caption && element("figcaption", {}, caption), plot, buttons({ SVG: save("svg", 1), PNG: save("png", 2) }));
+}
+
+/** The name and look of an entrant's line. */
+function entrantLine(data, index, width = 1.6) {
+  const { name, column } = data.entrants[index];
+  const dash = index === 0 ? "dash" : column === "mean" ? "dot" : "solid";
+  return { name: plain(name), mode: "lines", line: { color: index ? colour(data, name) : GREY, width, dash } };
+}
+
+const OBSERVED = { name: "observed", mode: "lines", line: { color: "#000", width: 1.8 } };
+
+/**
+ * A flow axis, and `at`, which gives a trace its place on it. Symlog is linear up to a power
+ * of ten below the low flows and logarithmic beyond, so dry days and negative forecasts stay in.
+ */
+function flowScale(scale, observed, forecasts) {
+  const hovertemplate = "%{customdata:.4~r} m³/s";
+  if (scale === "linear") {
+    return {
+      axis: axis("Flow (m³/s)", { rangemode: "tozero" }),
+      at: (flows) => ({ y: flows, customdata: flows, hovertemplate }),
+    };
+  }
+  const wet = finite(observed).filter((flow) => flow > 0);
+  const knee = 10 ** Math.floor(Math.log10(percentile(wet, 0.02) ?? 1));
+  const place = (flow) =>
+    Math.abs(flow) <= knee ? flow / knee : Math.sign(flow) * (1 + Math.log10(Math.abs(flow) / knee));
+  const top = highest([observed, ...forecasts].map((flows) => highest(finite(flows).map(Math.abs))));
+  const decades = Math.max(Math.ceil(Math.log10(top / knee)) + 1, 1);
+  const ticks = Array.from({ length: decades }, (_, i) => knee * 10 ** i)
+    .flatMap((power) => (decades > 5 ? [1] : [1, 2, 5]).map((factor) => Number((factor * power).toPrecision(1))));
+  const values = [...ticks.map((tick) => -tick), 0, ...ticks];
+  return {
+    axis: axis("Flow (m³/s), symlog", { tickvals: values.map(place), ticktext: values.map(String) }),
+    at: (flows) => ({ y: Float64Array.from(flows, place), customdata: flows, hovertemplate }),
+  };
+}
+
+/** An axis title for a score, which says when it was earned with the observed weather ahead. */
+function scoreTitle(data, name, unit) {
+  return `${heading(name)} (${unit || "–"})${data.upperBound ? ", upper bound" : ""}`;
+}
+
+/** A file name that says the same. */
+const scoreFile = (data, name) => (data.upperBound ? `${name}-upper-bound` : name);

@@ -1,0 +1,104 @@
+// Which model is best: the leaderboard, the grid of skill, and each model against each other.
+
+const MEASURES = ["MAE", "MSE"];
+const measureMenu = (view) => menu(view, "measure", "Error", numbered(["absolute (MAE)", "squared (MSE)"]));
+
+function leaderboard({ data, state }) {
+  const reference = data.entrants[0].name;
+  const metrics = data.metrics.filter(({ name, defined }) => defined && !name.endsWith("_skill")).slice(0, 2);
+  const isMany = data.basinCount > 1;
+  const row = ({ name, run, column }, i) => {
+    const [absolute, squared] = unpack(data.skill)[i].map((own) => own[state.lead][0]);
+    const scored = column === "mean" ? -1 : data.rows.indexOf(i ? run : name);
+    const scores = unpack(data.summary)[scored]?.[0][state.lead][0];
+    return [
+      modelCell(data, name),
+      ...[absolute, squared].map((own) => (i ? estimate(own) : own[0])),
+      ...(isMany ? [i ? { value: absolute[3], text: `${absolute[3]} of ${absolute[4]}` } : NaN] : []),
+      ...metrics.map((metric) => scores?.[data.metrics.indexOf(metric)][0]),
+    ];
+  };
+  const rows = data.entrants.map(row).sort((a, b) => (b[1].value ?? b[1]) - (a[1].value ?? a[1]));
+  const headings = [
+    "Model", "MAE skill", "MSE skill", ...(isMany ? ["Basins won on MAE"] : []),
+    ...metrics.map(({ name, unit }) => heading(name, unit)),
+  ];
+  return [
+    hint(`Skill is 1 − error / the error of ${reference}: 0 equals it and 1 is perfect. ` +
+      `${isMany ? "Figures are medians over basins. " : ""}The small figures are 95% intervals.`),
+    table(scoreFile(data, "leaderboard"), headings, rows),
+  ];
+}
+
+/** Blue above zero and orange below; pale where the interval includes zero. */
+function skillCell([value, low, high], className) {
+  const mark = low > 0 ? "▲" : high < 0 ? "▼" : "";
+  const depth = mark ? 0.2 + 0.4 * Math.min(Math.abs(value), 1) : 0.07;
+  const { note, ...numbers } = estimate([value, low, high]);
+  return {
+    ...numbers,
+    className,
+    text: `${mark}${rounded(value)}`,
+    title: note && `95% interval: ${note}`,
+    background: Number.isFinite(value) ? `rgba(${value > 0 ? "0, 114, 178" : "213, 94, 0"}, ${depth})` : "",
+  };
+}
+
+const MARKS = "▲ is clearly better and ▼ clearly worse; a pale cell could be chance. Point at a cell for its interval.";
+
+function skillGrid({ data, state }) {
+  const rows = data.entrants.slice(1).map(({ name }, i) => [
+    modelCell(data, name),
+    ...unpack(data.skill)[i + 1][state.measure].flatMap((bands) => bands.map((own, b) => skillCell(own, b ? "" : "first"))),
+  ]);
+  const groups = [["", 1], ...data.leads.map((lead) => [lead, data.bands.length])];
+  const flow = data.bandBy === "issue" ? "the flow at the issue time" : "the observed flow";
+  return [
+    hint(`${MEASURES[state.measure]} skill against ${data.entrants[0].name}, in bands of ${flow}. ${MARKS}`),
+    table(scoreFile(data, "skill"), ["Model", ...data.leads.flatMap(() => data.bands)], rows, { className: "grid", groups }),
+  ];
+}
+
+function skillByLead({ data, state }) {
+  const isShort = data.everyLead.length <= 12;
+  const traces = unpack(data.skillByLead).slice(1).map((measures, i, all) => {
+    const own = measures[state.measure];
+    const look = entrantLine(data, i + 1);
+    const shift = isShort ? (0.3 * (i - (all.length - 1) / 2)) / all.length : 0;
+    const [array, arrayminus] = [own.map(([v, , high]) => high - v), own.map(([v, low]) => v - low)];
+    return {
+      ...look,
+      mode: isShort ? "lines+markers" : "lines",
+      x: own.map((_, lead) => lead + shift),
+      y: own.map(([value]) => value),
+      error_y: { array, arrayminus, visible: isShort, thickness: 1, width: 3, color: look.line.color },
+      text: data.everyLead,
+      hovertemplate: "%{text}: %{y:.2f}",
+    };
+  });
+  const ticks = numbered(data.everyLead).filter(([i]) => i % Math.ceil(data.everyLead.length / 12) === 0);
+  const values = finite(traces.flatMap(({ y }) => y));
+  const isCut = lowest(values) < -0.5 && highest(values) > 0;
+  const top = highest(finite(unpack(data.skillByLead).flatMap((own) => own[state.measure].flatMap((cell) => [...cell]))));
+  const layout = {
+    showlegend: true,
+    xaxis: axis("Lead", { tickvals: ticks.map(([i]) => i), ticktext: ticks.map(([, text]) => text), zeroline: false }),
+    yaxis: axis(scoreTitle(data, `${MEASURES[state.measure]} skill`), isCut ? { range: [-0.5, top + 0.05] } : { rangemode: "tozero" }),
+  };
+  return [
+    hint(`On all flows${isShort ? ", with 95% intervals" : ""}. Zero is ${data.entrants[0].name}.${isCut ? " The axis stops at −0.5; zoom out for the rest." : ""}`),
+    figure("skill-by-lead", traces, layout, { height: 320 }),
+  ];
+}
+
+function pairs({ data, state }) {
+  const names = data.entrants.slice(0, data.shown).map(({ name }) => name);
+  const rows = unpack(data.pairs).map((others, i) => [
+    modelCell(data, names[i]),
+    ...others.map((own, j) => (i === j ? { value: NaN, text: " " } : skillCell(own[state.measure][state.lead]))),
+  ]);
+  return [
+    hint(`The ${MEASURES[state.measure]} skill of each row against each column, on all flows. ${MARKS}`),
+    table(scoreFile(data, "pairs"), ["Model", ...names], rows.slice(1), { className: "grid" }),
+  ];
+}

@@ -1,0 +1,80 @@
+"""The runs' own metrics: their spread over basins, and each basin's value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hydrocast.analysis.intervals import median_interval, quantiles
+from hydrocast.record import Floats
+from hydrocast.report.packing import Data, pack
+from hydrocast.report.standings import Standings
+from hydrocast.run_folder import Run
+
+PERIODS = ["test", "validation", "train", "all"]
+
+
+@dataclass(frozen=True)
+class Scores:
+    rows: list[str]  # references and runs
+    metrics: dict[str, Data]
+    summary: Floats  # by row, period, lead, band, metric and statistic
+    by_basin: Floats  # on all test flows: by row, lead, metric and basin
+
+    @classmethod
+    def of(cls, standings: Standings) -> Self:
+        comparison = standings.comparison
+        metrics: dict[str, Data] = {}
+        for name in standings.runs:
+            metrics |= comparison.runs[name].manifest["metrics"]
+        axes = {
+            "period": PERIODS,
+            "lead": standings.leads,
+            "band": standings.errors.bands,
+            "metric": list(metrics),
+            "basin": comparison.basins,
+        }
+        rows, summaries, by_basin = [], [], []
+        for name, table in _tables(standings):
+            places = np.array([pd.Index(own).get_indexer(table[key]) for key, own in axes.items()])  # type: ignore[arg-type]
+            wanted = (places >= 0).all(axis=0)
+            values = np.full([len(own) for own in axes.values()], np.nan)  # type: ignore[arg-type]
+            values[tuple(places[:, wanted])] = table["value"].to_numpy()[wanted]
+            rows.append(name)
+            summaries.append(_summary(values))
+            by_basin.append(values[0, :, 0].copy())
+        return cls(rows, metrics, np.array(summaries), np.array(by_basin))
+
+    def data(self) -> Data:
+        """Without the metrics and periods that have no value at all."""
+        has_value = np.isfinite(self.summary[..., 0])
+        metrics = zip(self.metrics.items(), has_value.any(axis=(0, 1, 2, 3)), strict=True)
+        return {
+            "rows": self.rows,
+            "metrics": [{"name": name, **own, "defined": bool(ok)} for (name, own), ok in metrics],
+            "periods": has_value.any(axis=(0, 2, 3, 4)).tolist(),
+            "summary": pack(self.summary),
+        }
+
+
+def _tables(standings: Standings) -> Iterator[tuple[str, pd.DataFrame]]:
+    """One at a time, from new `Run`s, which would otherwise keep them all in memory."""
+    runs = {name: standings.comparison.runs[name].path for name in standings.runs}
+    # Of the runs that scored the references, that with the most metrics.
+    widest = max(runs.values(), key=lambda path: len(Run(path).manifest["metrics"]))
+    references = dict(list(Run(widest).reference_scores.groupby("reference")))
+    yield from ((str(name), table) for name, table in references.items())
+    stand_in = standings.entrants[0]
+    for name, path in runs.items():
+        if (name, "predicted") != (stand_in.run, stand_in.column):
+            yield name, Run(path).scores
+
+
+def _summary(values: Floats) -> Floats:
+    """The median, and over several basins its interval, four more quantiles and their count."""
+    if values.shape[-1] == 1:
+        return values
+    others = quantiles(values, [0.05, 0.25, 0.75, 0.95])
+    return np.stack([*median_interval(values), *others, np.isfinite(values).sum(-1)], axis=-1)

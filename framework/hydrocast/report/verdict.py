@@ -1,0 +1,179 @@
+"""The verdict: which model is best, whether it beats the reference, and where it does not."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hydrocast.analysis.paired import Skill
+from hydrocast.report.packing import spread
+from hydrocast.report.standings import Standings
+from hydrocast.report.wording import at_leads, band_phrase, between, difference, lead_names
+
+MAE, MSE = 0, 1
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A model beats another only where the whole 95% interval of its skill is above zero."""
+
+    standings: Standings
+
+    @property
+    def headline(self) -> str:
+        if not self._ranking:
+            return f"Only {self._reference} was run, so there is nothing to rank."
+        name, skill = self._name(self._ranking[0]), self._best
+        clear, value = skill.low[MAE, :, 0] > 0, skill.value[MAE, :, 0]
+        has_rivals = self._runner_up is not None
+        if np.isnan(value).all():
+            return f"Skill is undefined here, as {self._reference} makes no error."
+        if clear.all():
+            subject = f"{name} is the best model, and it" if has_rivals else name
+            return f"{subject} beats {self._reference}{self._at(clear)}."
+        subject = f"{name} is the best model, but it" if has_rivals else name
+        if clear.any():
+            return f"{subject} clearly beats {self._reference} only{self._at(clear)}."
+        if np.nanmean(value) > 0 and np.isnan(skill.low[MAE, :, 0]).all():
+            best = " is the best model and" if has_rivals else ""
+            return (
+                f"{name}{best} does better than {self._reference}, in a test too short to be sure."
+            )
+        if np.nanmean(value) > 0:
+            return f"{subject} is not clearly better than {self._reference}."
+        subject = "No model beats" if has_rivals else f"{name} does not beat"
+        rival = self.standings.ranking(MSE)[0]
+        if (self.standings.skills[rival].low[MSE, :, 0] > 0).all():
+            who = self._name(rival) if has_rivals or rival != self._ranking[0] else "it"
+            return f"{subject} {self._reference} on absolute error, though {who} does on squared error."
+        return f"{subject} {self._reference}."
+
+    @property
+    def tone(self) -> str:
+        if not self._ranking or not (self._best.value[MAE, :, 0] > 0).any():
+            return "poor"
+        return "good" if (self._best.low[MAE, :, 0] > 0).all() else "mixed"
+
+    @property
+    def points(self) -> list[tuple[str, str]]:
+        """Each with its topic."""
+        if not self._ranking:
+            return [
+                ("Next", "Its scores are below. Add a model to the run to see if it does better.")
+            ]
+        if np.isnan(self._best.value[MAE, :, 0]).all():
+            return []
+        points = {
+            "By how much": f"{self._margin(self._ranking[0], MAE)}{self._wins()}",
+            "Where it does not" if self._weak.any() else "By flow": self._bands(),
+            "Against the next best": self._rival(),
+            "If floods matter most": self._squared(),
+        }
+        return [(topic, text) for topic, text in points.items() if text]
+
+    def _margin(self, own: int, measure: int) -> str:
+        skill, parts = self.standings.skills[own], []
+        defined = np.flatnonzero(np.isfinite(skill.value[measure, :, 0])).tolist()
+        for lead in spread(defined, 2):
+            value, low, high = (part[measure, lead, 0] for part in skill[:3])
+            label = "" if parts else "95% interval: "
+            interval = f" ({label}{between(low, high)})" if np.isfinite(low + high) else ""
+            parts.append(f"{difference(value)}{self._at(self._only(lead))}{interval}")
+        error = f"mean {('absolute', 'squared')[measure]} error"
+        where = " in the median basin" if len(self.standings.comparison.basins) > 1 else ""
+        return (
+            f"Compared with {self._reference}, the {error} of {self._name(own)}{where} is "
+            f"{' and '.join(parts)}."
+        )
+
+    def _wins(self) -> str:
+        if len(self.standings.comparison.basins) == 1:
+            return ""
+        wins, basins = self._best.wins[MAE, :, 0], self._best.basins[MAE, :, 0]
+        parts = (
+            f"{wins[lead]:,} of {basins[lead]:,} basins{self._at(self._only(lead))}"
+            for lead in spread(range(len(wins)), 2)
+        )
+        return f" It is lower in {' and in '.join(parts)}."
+
+    def _bands(self) -> str:
+        bands, reference = self.standings.errors.bands, self._reference
+        value, low, high = (part[MAE] for part in self._best[:3])
+        if len(bands) == 1:
+            return ""
+        if not self._weak.any():
+            return f"It beats {reference} in every flow band{self._at(low[:, 1] > 0)}."
+        untested = np.isnan(low) & np.isfinite(value)
+        findings = {
+            f"It is worse than {reference}": high < 0,
+            "It is not clearly better": (low <= 0) & (high >= 0),
+            "It does no better, on too few data to be sure,": untested & (value <= 0),
+            "It does better, on too few data to be sure,": untested & (value > 0),
+            f"There are no steps, or {reference} makes no error,": np.isnan(value),
+        }
+        sentences = []
+        for finding, cells in findings.items():
+            places = [
+                f"in {band_phrase(band)}{self._at(leads)}"
+                for band, leads in zip(bands[1:], cells.T[1:], strict=True)
+                if leads.any()
+            ]
+            if cells[:, 1:].all():
+                places = [f"in every flow band{self._at(cells[:, 1])}"]
+            if places:
+                sentences.append(f"{finding} {', and '.join(places)}.")
+        return " ".join(sentences)
+
+    def _rival(self) -> str:
+        if self._runner_up is None:
+            return ""
+        best, other = self._name(self._ranking[0]), self._name(self._runner_up)
+        skill = self.standings.errors.skill(self._ranking[0], self._runner_up, slice(1))
+        ahead, behind = skill.low[MAE, :, 0] > 0, skill.high[MAE, :, 0] < 0
+        if not (ahead | behind).any():
+            return f"The difference between {best} and {other} could be chance."
+        sides = {"ahead of": ahead, "behind": behind}
+        parts = [
+            f"clearly {side} {other}{self._at(own)}" for side, own in sides.items() if own.any()
+        ]
+        rest = (
+            "" if (ahead | behind).all() else " At the other leads the difference could be chance."
+        )
+        return f"{best} is {', and '.join(parts)}.{rest}"
+
+    def _squared(self) -> str:
+        own = self.standings.ranking(MSE)[0]
+        choice = "also" if own == self._ranking[0] else "instead"
+        opening = f"Squared error, which weighs floods most, {choice} favours {self._name(own)}. "
+        return (opening if len(self._ranking) > 1 else "") + self._margin(own, MSE)
+
+    @cached_property
+    def _ranking(self) -> list[int]:
+        return self.standings.ranking()
+
+    @property
+    def _runner_up(self) -> int | None:
+        entrants = self.standings.comparison.entrants
+        best = entrants[self._ranking[0]].run
+        return next((own for own in self._ranking if entrants[own].run != best), None)
+
+    @property
+    def _best(self) -> Skill:
+        return self.standings.skills[self._ranking[0]]
+
+    @property
+    def _weak(self) -> np.ndarray:
+        return ~(self._best.low[MAE, :, 1:] > 0)
+
+    @property
+    def _reference(self) -> str:
+        return self._name(0)
+
+    def _name(self, own: int) -> str:
+        return self.standings.comparison.entrants[own].name
+
+    def _only(self, lead: int) -> np.ndarray:
+        return np.arange(len(self.standings.comparison.leads)) == lead
+
+    def _at(self, leads: np.ndarray) -> str:
+        return at_leads(lead_names(self.standings.comparison), leads)

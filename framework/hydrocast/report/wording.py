@@ -1,0 +1,73 @@
+"""Leads, bands and differences in plain words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hydrocast.analysis.comparison import Comparison
+from hydrocast.record import format_step
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    items = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else items
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def lead_names(comparison: Comparison) -> list[str]:
+    seconds = comparison.places["step_seconds"].unique()
+    if comparison.leads == [0]:
+        return ["free run"]
+    if len(seconds) > 1:
+        return [counted(lead, "step") for lead in comparison.leads]
+    return [format_step(pd.Timedelta(seconds=lead * seconds[0])) for lead in comparison.leads]
+
+
+def at_leads(names: Sequence[str], chosen: np.ndarray) -> str:
+    """` at 1 day and 3 days`, with a space in front, or nothing in a free run."""
+    if names == ["free run"]:
+        return ""
+    if chosen.all() and len(names) > 1:
+        return " at every lead"
+    places = np.flatnonzero(chosen)
+    stretches = []
+    for own in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1):
+        stretches += (
+            [f"{names[own[0]]} to {names[own[-1]]}"] if len(own) > 2 else [names[i] for i in own]
+        )
+    return f" at {listed(stretches)}"
+
+
+def band_name(band: str) -> str:
+    if band == "all":
+        return "all flows"
+    low, high = (
+        100 * float(edge.replace("e~", "e-")) for edge in band.replace("e-", "e~").split("-")
+    )
+    if low == 0:
+        return f"lowest {high:g}%"
+    return f"highest {100 - low:g}%" if high == 100 else f"{low:g}–{high:g}%"
+
+
+def band_phrase(band: str) -> str:
+    name = band_name(band)
+    return f"the {name} band of flows" if "–" in name else f"the {name} of flows"
+
+
+def difference(skill: float) -> str:
+    """How an error compares with the one that its skill is measured against."""
+    if skill <= -1:
+        return f"{1 - skill:,.{0 if skill <= -9 else 1}f} times as large"
+    percent = abs(100 * skill)
+    return f"{percent:.{1 if 0 < percent < 1 or 99 < percent < 100 else 0}f}% {'lower' if skill >= 0 else 'higher'}"
+
+
+def between(low: float, high: float) -> str:
+    """The interval of a skill, from its smaller difference to its larger."""
+    first, second = map(difference, (high, low) if high < 0 else (low, high))
+    number, _, kind = first.partition(" ")
+    return f"{number if second.endswith(kind) else first} to {second}"
