@@ -49,7 +49,10 @@ def fitting_inputs(
 ) -> tuple[Record, Training]:
     """What a fit may see. The test period is cut off before anything is cleaned."""
     train, validation = trial.periods["train"], trial.periods["validation"]
-    training = Training(experiment.task, train, validation, trial.seed, checkpoints)
+    first, last = trial.raw.times[trial.periods["test"]][[0, -1]]
+    training = Training(
+        experiment.task, train, validation, trial.seed, checkpoints, test_span=(first, last)
+    )
     return forecaster.inputs(trial.raw.head(validation.stop)), training
 
 
@@ -104,13 +107,17 @@ def _complete(outcomes: list[Outcome], trial: Trial, experiment: Experiment) -> 
 
 
 def _covered(outcomes: list[Outcome], trial: Trial, experiment: Experiment) -> str:
-    given = np.concatenate([o.valid[np.isfinite(o.forecast.predicted)] for o in outcomes])
+    """The settings that score the longest stretch in which the model is never silent."""
+    given = np.unique(
+        np.concatenate([o.valid[np.isfinite(o.forecast.predicted)] for o in outcomes])
+    )
     if experiment.model.needs_training or not len(given):
         return ""
-    first, last = (
-        t.isoformat(timespec="minutes") for t in trial.raw.times[[given.min(), given.max()]]
-    )
-    return f" To score what it covers, use 'split.test=[{first},{last}]'."
+    silent = np.setdiff1d(np.flatnonzero(~np.isnan(trial.observed)), given)
+    longest = max(np.split(given, np.searchsorted(given, silent)), key=len)
+    first, last = (time.isoformat(timespec="minutes") for time in trial.raw.times[longest[[0, -1]]])
+    others = [f" split.{p}=null" for p in FEWEST_STEPS if getattr(experiment.split, p) is not None]
+    return f" To score what it covers, use 'split.test=[{first},{last}]'{''.join(others)}."
 
 
 def _scores(experiment: Experiment, outcomes: list[Outcome]) -> pd.DataFrame:

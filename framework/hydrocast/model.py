@@ -42,6 +42,7 @@ class Training:
     seed: int
     checkpoints: Path | None = None  # a folder to create for work that should outlive a kill
     shared: State = field(default_factory=dict)  # what `fit_region` learnt
+    test_span: tuple[pd.Timestamp, pd.Timestamp] | None = None  # its first and last time; no data
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ def _warn_if_stale(basin: str, record: Record, last_valid: pd.Timestamp) -> None
         )
     for column in record.weather.columns[record.weather.iloc[-1].isna()]:
         log.warning(
-            "Stale data: %s of %s ends on %s, before the latest flow, and was filled from the past.",
+            "Stale data: %s of %s ends on %s, before the flow, and was filled from the past.",
             column,
             basin,
             format_time(record.times[record.data[column].notna()][-1]),

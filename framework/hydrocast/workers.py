@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import loky
+from loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from hydrocast.errors import HydrocastError, explain
@@ -112,6 +113,6 @@ def _died(future: Future[Any]) -> bool:
 
 
 def _result(future: Future[T | Failure]) -> T | Failure:
-    if _died(future):
+    if isinstance(future.exception(), TerminatedWorkerError):
         return Failure("Its process was killed, most likely for memory. Try fewer workers.")
     return attempt(future.result)

@@ -65,7 +65,8 @@ def test_a_sweep_killed_at_any_moment_resumes_to_the_same_result(sweep):
         assert_same(hydrocast.sweep(*arguments, f"out={out}"), expected)
         assert saved == {file: file.stat().st_mtime_ns for file in saved}
         with closing(sqlite3.connect(store)) as database:
-            query = "select runs.name, status from runs join experiments using (experiment_id) where experiments.name = 'hydrocast'"
+            query = """select runs.name, status from runs join experiments using (experiment_id)
+                where experiments.name = 'hydrocast'"""
             assert sorted(database.execute(query)) == [
                 (run.label, "FINISHED") for run in expected[::-1]
             ]

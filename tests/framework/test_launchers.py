@@ -1,4 +1,5 @@
 import os
+import secrets
 import shlex
 import subprocess
 import sys
@@ -64,6 +65,7 @@ def test_a_ray_cluster_of_two_nodes_gives_the_local_forecasts(sweep):
             {command} out=by_basin cluster={address}
         """
         environment = os.environ | {"HOME": str(Path.cwd()), "RAY_USAGE_STATS_ENABLED": "0"}
+        environment["RAY_AUTH_TOKEN"] = secrets.token_hex(16)
         isolated = [*ONLY_LOOPBACK, "--pid", "--fork", "--mount-proc", "--kill-child"]
         process = subprocess.Popen(
             [*isolated, "sh", "-ec", script], env=environment, start_new_session=True

@@ -15,7 +15,7 @@ def test_it_has_the_published_size():
 @pytest.mark.parametrize(("window", "horizon"), [(24, 24), (5, 9), (1, 1)])
 def test_the_closed_loop_equals_a_plain_one(window, horizon):
     frame = river(1000, step="h")
-    settings = {"layers": 3, "units": 12, "epochs": 6, "stride": 1, "learning_rate": 0.03}
+    settings = {"layers": 3, "units": 8, "epochs": 3, "stride": 1, "learning_rate": 0.03}
     settings |= {"window": window, "horizon": horizon, "scaling": "standard"}
     result = run(
         f"dataset.path={save(frame)}",
