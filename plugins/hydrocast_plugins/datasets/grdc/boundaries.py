@@ -1,0 +1,124 @@
+"""Basin polygons, and the share of each that lies in each NLDAS-2 cell."""
+
+import hashlib
+import json
+import math
+from collections import defaultdict
+from collections.abc import Collection
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from hydrocast import Floats, HydrocastError, Positions
+from hydrocast_plugins.datasets.grdc.folders import files_under, gauge_in
+from hydrocast_plugins.datasets.grdc.nldas import CELL, COLUMNS, ROWS, SOUTH, WEST
+
+EARTH_RADIUS_KM = 6371.0072  # of the sphere with the Earth's surface area
+ID_FIELDS = ("grdc_no", "grdc_id", "gauge_id", "station_id", "basin", "id")
+CONVERT = "Convert it with: ogr2ogr -t_srs EPSG:4326 basins.geojson FILE"
+
+
+class Outline:
+    """A basin's polygon, drawn on an equal-area map: longitude by the sine of latitude."""
+
+    def __init__(self, shape: shapely.Geometry) -> None:
+        self.bounds: tuple[float, float, float, float] = shape.bounds
+        # An edge that is straight in degrees is curved on this map.
+        self._shape = shapely.make_valid(
+            shapely.transform(shapely.segmentize(shape, CELL / 4), _equal_area)
+        )
+        self.digest = hashlib.sha256(shape.wkb).hexdigest()[:32]
+        self.area_km2: float = math.radians(self._shape.area) * EARTH_RADIUS_KM**2
+
+    def shares(self) -> tuple[Positions, Floats]:
+        """The cells that the polygon overlaps, and the share of its whole area in each."""
+        west, south, east, north = self.bounds
+        columns = _steps_over(west - WEST, east - WEST, COLUMNS)
+        left = WEST + CELL * columns
+        cells, areas = [np.empty(0, np.intp)], [np.empty(0)]
+        for row in _steps_over(south - SOUTH, north - SOUTH, ROWS):
+            low, high = np.sin(np.radians(SOUTH + CELL * np.array([row, row + 1])))
+            # Cutting a strip first spares each cell most of the polygon's vertices.
+            strip = self._shape.intersection(shapely.box(west, low, east, high))
+            shapely.prepare(strip)
+            boxes = shapely.box(left, low, left + CELL, high)
+            inside = shapely.covers(strip, boxes)
+            area = inside * CELL * (high - low)
+            edge = ~inside & shapely.intersects(strip, boxes)
+            area[edge] = shapely.area(shapely.intersection(strip, boxes[edge]))
+            cells.append(row * COLUMNS + columns[area > 0])
+            areas.append(area[area > 0])
+        return np.concatenate(cells), np.concatenate(areas) / self._shape.area
+
+
+def _equal_area(points: Floats) -> Floats:
+    return np.column_stack([points[:, 0], np.sin(np.radians(points[:, 1]))])
+
+
+def _steps_over(low: float, high: float, count: int) -> Positions:
+    return np.arange(max(math.floor(low / CELL), 0), min(math.ceil(high / CELL), count))
+
+
+def read_outlines(path: Path, basins: Collection[str]) -> dict[str, Outline | HydrocastError]:
+    """For each basin that a file or folder draws, its outline or what is wrong with it."""
+    if not path.exists():
+        raise HydrocastError(f"{path} does not exist. Check dataset.boundaries.")
+    files = [path] if path.is_file() else map(Path, files_under(path, (".geojson", ".json")))
+    geometries = defaultdict(list)
+    for file in files:
+        for basin, geometry in _features(file):
+            if basin in basins:
+                geometries[basin].append(geometry)
+    return {basin: _outline(path, basin, parts) for basin, parts in geometries.items()}
+
+
+def _features(file: Path) -> list[tuple[str, Any]]:
+    try:
+        content = json.loads(file.read_bytes())
+        features = content.get("features", [content])
+        found = [(_id_of(f) or gauge_in(file.name), f.get("geometry", f)) for f in features]
+    except json.JSONDecodeError as error:
+        raise HydrocastError(
+            f"{file}, line {error.lineno}: this is not whole GeoJSON. Download it again if it is "
+            f"cut short. Is it another format? {CONVERT}"
+        ) from None
+    except (ValueError, AttributeError, TypeError):
+        raise HydrocastError(f"{file} is neither GeoJSON nor Esri JSON. {CONVERT}") from None
+    if not any(basin for basin, _ in found):
+        raise HydrocastError(f"{file} names no gauge. Give each polygon the property grdc_no.")
+    return found
+
+
+def _id_of(feature: dict[str, Any]) -> str:
+    fields = feature.get("properties") or feature.get("attributes") or {}
+    fields = {name.lower(): value for name, value in fields.items() if value is not None}
+    value = next((fields[name] for name in ID_FIELDS if name in fields), "")
+    return str(value).strip().upper().removeprefix("GRDC_").removesuffix(".0")
+
+
+def _outline(path: Path, basin: str, geometries: list[Any]) -> Outline | HydrocastError:
+    place = f"{path}: the boundary of basin {basin}"
+    try:
+        shape = shapely.union_all([_shape(geometry) for geometry in geometries])
+    except (ValueError, TypeError, KeyError, AttributeError, shapely.errors.ShapelyError):
+        shape = shapely.Polygon()
+    if not shape.area > 0:
+        return HydrocastError(f"{place} is not a polygon with an area. Check dataset.boundaries.")
+    if (np.abs(shape.bounds) > [180, 90, 180, 90]).any():
+        return HydrocastError(f"{place} is not in degrees of longitude and latitude. {CONVERT}")
+    return Outline(shape)
+
+
+def _shape(geometry: dict[str, Any]) -> shapely.Geometry:
+    if "rings" in geometry:  # Esri JSON: a ring within a ring is a hole
+        rings = (_mended(shapely.Polygon(np.array(ring)[:, :2])) for ring in geometry["rings"])
+        return reduce(shapely.symmetric_difference, rings)
+    return _mended(shapely.geometry.shape(geometry))
+
+
+def _mended(shape: shapely.Geometry) -> shapely.Geometry:
+    """Boundaries traced from a raster often touch themselves at a corner."""
+    return shapely.make_valid(shapely.force_2d(shape), method="structure", keep_collapsed=False)

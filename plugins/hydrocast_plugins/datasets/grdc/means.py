@@ -1,0 +1,73 @@
+"""Area-weighted basin means of NLDAS-2 grids."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hydrocast import Floats, Positions
+from hydrocast_plugins.datasets.grdc.grid_file import open_grid
+from hydrocast_plugins.datasets.grdc.nldas import COLUMNS, ROWS, VARIABLES
+
+WIDTH = len(VARIABLES) + 1  # the last number is the share of the basin that the grid covers
+VALUES_AT_ONCE = 2_000_000
+
+Shares = tuple[Positions, Floats]  # a basin's cells, and the share of its area in each
+
+
+class Weights(NamedTuple):
+    cells: Positions  # those of a file that lie in any basin
+    matrix: sparse.csr_array  # basins × those cells
+    cover: Floats
+
+
+class Averager:
+    """Averages files over a fixed list of basins, whatever part of the grid each file holds."""
+
+    def __init__(self, basins: Sequence[Shares]) -> None:
+        cells, shares = (np.concatenate(parts) for parts in zip(*basins, strict=True))
+        starts = np.cumsum([0, *(len(cells) for cells, _ in basins)])
+        shape = (len(basins), ROWS * COLUMNS)
+        self._matrix = sparse.csr_array((shares, cells, starts), shape).tocsc()
+        self._by_grid: dict[tuple[bytes, bytes], Weights] = {}
+
+    def _weights(self, rows: Positions, columns: Positions) -> Weights:
+        key = rows.tobytes(), columns.tobytes()
+        if key not in self._by_grid:
+            on_grid = ((rows >= 0) & (rows < ROWS))[:, None] & (columns >= 0) & (columns < COLUMNS)
+            numbers = (rows[:, None] * COLUMNS + columns)[on_grid]
+            used = np.diff(self._matrix.indptr)[numbers] > 0
+            matrix = self._matrix[:, numbers[used]].tocsr()
+            self._by_grid[key] = Weights(np.flatnonzero(on_grid)[used], matrix, matrix.sum(axis=1))
+        return self._by_grid[key]
+
+    def read(self, path: str) -> tuple[Positions, NDArray[np.float32]]:
+        """A file's hours, and its means as basins × hours × WIDTH.
+
+        A file with none of our variables has no hours.
+        """
+        basins = self._matrix.shape[0]
+        with open_grid(path) as file:
+            if not file.fields:
+                return np.empty(0, np.intp), np.empty((basins, 0, WIDTH), np.float32)
+            hours, (rows, columns) = file.hours(), file.grid()
+            file.require_shape(len(hours), len(rows), len(columns))
+            weights = self._weights(rows, columns)
+            means = np.full((basins, len(hours), WIDTH), np.nan, np.float32)
+            means[..., -1] = weights.cover[:, None]
+            step = max(VALUES_AT_ONCE // (len(rows) * len(columns)), 1)
+            for index, name in enumerate(VARIABLES):
+                for start in range(0, len(hours) if name in file.fields else 0, step):
+                    part = slice(start, start + step)
+                    values = file.values(name, part, weights.cells)
+                    means[:, part, index] = _weighted_mean(weights, values.T)
+        return hours, means
+
+
+def _weighted_mean(weights: Weights, values: Floats) -> Floats:
+    """Cells with no value, which are water, are left out and the others' weights scaled up."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return (weights.matrix @ np.where(known, values, 0)) / (weights.matrix @ known)
