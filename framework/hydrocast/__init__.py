@@ -3,7 +3,7 @@
 These names are the public interface, for scripts and for plugins alike.
 """
 
-from hydrocast.api import forecast, run, sweep
+from hydrocast.api import forecast, inspect, run, sweep
 from hydrocast.dataset import Dataset, Loader
 from hydrocast.errors import HydrocastError, unknown
 from hydrocast.files import atomic
@@ -43,6 +43,7 @@ __all__ = [
     "format_step",
     "format_time",
     "hookimpl",
+    "inspect",
     "plugin",
     "register",
     "run",

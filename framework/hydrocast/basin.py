@@ -39,7 +39,7 @@ def prepare(experiment: Experiment, raw: Record) -> tuple[Trial, Forecaster]:
                 f"The record is too short: its {name} period has {count} observed flows and needs "
                 f"{fewest}. Flow runs from {first} to {last}; add data or change split.{name}."
             )
-    seen = cleaned.weather.iloc[trial.periods["train"]].notna().any()
+    seen = cleaned.weather.iloc[trial.periods["train"] if needs else slice(None)].notna().any()
     weather = [str(column) for column in seen.index[seen]]
     return trial, Forecaster(experiment.model, {}, experiment.task, experiment.cleaning, weather)
 
@@ -160,8 +160,8 @@ def _description(trial: Trial, forecaster: Forecaster, fit: Fit) -> pd.DataFrame
     record = trial.cleaned
     unused = record.weather.columns.difference(forecaster.weather)
     notes = [*record.notes, *fit.notes]
-    if len(unused) and forecaster.model.needs_training:
-        notes.append(f"Not used, as the training period has no values: {', '.join(unused)}.")
+    if len(unused):
+        notes.append(f"Not used, for lack of values to train on: {', '.join(unused)}.")
     row: dict[str, object] = {"name": record.name}
     for key in ("latitude", "longitude", "area_km2"):
         row[key] = np.nan if getattr(record, key) is None else float(getattr(record, key))

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -83,8 +83,15 @@ class Forecast:
 class Model(Settings, ABC):
     """A way to forecast flow. Its records have no gaps: see `Record.filled` and `.observed`."""
 
-    default_loss: ClassVar[str | None] = None  # None for a model that cannot use a loss
-    needs_training: ClassVar[bool] = True  # False if a test period is enough
+    @property
+    def default_loss(self) -> str | None:
+        """The name of a loss, or None for a model that cannot use one."""
+        return None
+
+    @property
+    def needs_training(self) -> bool:
+        """False if a test period is enough."""
+        return True
 
     @property
     def is_regional(self) -> bool:

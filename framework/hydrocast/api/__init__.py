@@ -9,7 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from hydrocast import inspection
 from hydrocast.errors import HydrocastError
+from hydrocast.inspection import Inspection
 from hydrocast.run_folder import Run
 
 log = logging.getLogger(__name__)
@@ -41,6 +43,16 @@ def forecast(folder: Path | str, *overrides: str, **settings: Any) -> pd.DataFra
     table, failures = latest_forecasts(Path(folder), [*overrides, *from_keywords(settings)])
     _raise_or_warn(failures, has_results=not table.empty)
     return table
+
+
+def inspect(*overrides: str, **settings: Any) -> Inspection:
+    """What a dataset holds, as `hydrocast data` shows it. `out="FILE.csv"` writes the records."""
+    from hydrocast.api.composition import compose
+    from hydrocast.api.overrides import from_keywords
+
+    found = inspection.inspect(compose([*overrides, *from_keywords(settings)]))
+    _raise_or_warn(list(found.failures["reason"]), has_results=not found.basins.empty)
+    return found
 
 
 def _launch(overrides: tuple[str, ...], settings: dict[str, Any], multirun: bool) -> list[Run]:

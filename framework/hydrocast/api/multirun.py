@@ -91,6 +91,12 @@ def _defaults(config: DictConfig) -> list[str]:
     if choices["hydra/launcher"] == "submitit_local" and sweeper.get("max_batch_size", 0) is None:
         jobs = max(1, loky.cpu_count() // (config.hydra.launcher.cpus_per_task or 1))
         defaults.append(f"hydra.sweeper.max_batch_size={jobs}")  # it starts a whole batch at once
+    if (
+        choices["hydra/launcher"] == "ray"
+        and "object_store_memory" not in config.hydra.launcher.ray.init
+    ):
+        # The launcher's own 75 MB makes Ray refuse to join a cluster.
+        defaults.append("++hydra.launcher.ray.init.object_store_memory=null")
     if sweeper.get("sampler") and sweeper.sampler.get("seed", 0) is None:
         defaults.append("hydra.sweeper.sampler.seed=0")  # the same trials again, so tuning resumes
     return defaults

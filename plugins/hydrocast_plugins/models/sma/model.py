@@ -77,7 +77,7 @@ class Sma(Model):
         return self.basin_file is None if self.calibrate is None else self.calibrate
 
     @property
-    def needs_training(self) -> bool:  # type: ignore[override]
+    def needs_training(self) -> bool:
         return self.is_calibrated
 
     def check(self, task: Task) -> None:
