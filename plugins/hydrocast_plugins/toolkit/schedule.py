@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 WARM_UP = 0.1  # of a cycle
 
@@ -22,6 +22,8 @@ class Schedule:
     """Train on one example in this many, drawn afresh each epoch."""
     learning_rate: PositiveFloat = 0.01
     """The highest learning rate."""
+    weight_decay: NonNegativeFloat = 0.0
+    """Each step shrinks the weights by this times the learning rate, against overfitting."""
     decay: Literal["cycle", "plateau", "none"] = "cycle"
     """`cycle` rises, then falls to zero at the last epoch; `plateau` halves as training stalls."""
     threads: PositiveInt = 1

@@ -66,7 +66,7 @@ def train(
 
     `batch_loss` gets the indices of a batch's examples. `observe` adds to each epoch's row.
     """
-    optimiser = _Adam(network)
+    optimiser = _Adam(network, schedule.weight_decay)
     device = optimiser.parameters[0].device
     history: list[dict[str, Any]] = []
     best: dict[str, Tensor] = {}
@@ -129,7 +129,8 @@ def _save(checkpoint: Path, network: nn.Module, **progress: Any) -> None:
 class _Adam:
     """torch's fused Adam with clipping. Its optimiser classes import the compiler, for a second."""
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, weight_decay: float = 0.0) -> None:
+        self.weight_decay = weight_decay
         self.parameters: list[Tensor] = [p for p in network.parameters() if p.requires_grad]
         self.moments = (
             [torch.zeros_like(p) for p in self.parameters],
@@ -156,7 +157,8 @@ class _Adam:
                 beta1=0.9,
                 beta2=0.999,
                 lr=rate,
-                weight_decay=0.0,
+                weight_decay=self.weight_decay,
+                decoupled_weight_decay=True,
                 eps=1e-8,
                 maximize=False,
             )

@@ -1,0 +1,142 @@
+"""What the network sees at each step. Nothing here looks further back than `memory`."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hydrocast import Floats, Record, variable_of
+
+DAY = pd.Timedelta(days=1)
+MEMORY = 60 * DAY
+FEWEST_STEPS = 16  # of memory, for records with a long step
+WINDOW = 8  # steps that the LSTM reads
+RECURRENT = 5  # the first columns, which it reads
+DRY = 0.002  # of the mean flow, added before a log
+BLOCKS = 12  # the most stretches that the weather ahead is averaged over
+ALL_SNOW, ALL_RAIN = -2.0, 2.0  # °C
+
+
+def memory(step: pd.Timedelta) -> int:
+    """The steps, up to the issue time, on which a forecast depends."""
+    return max(MEMORY // step, FEWEST_STEPS)
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What is usual on a river, from its training period."""
+
+    flow: float
+    change: float  # of the log of the flow, in one step
+    precip: float
+
+    @classmethod
+    def of(cls, record: Record, anchor: Floats, train: slice) -> Self:
+        flow = anchor[train].clip(min=0)
+        mean = float(flow.mean()) or 1.0
+        change = float(np.abs(np.diff(np.log(flow / mean + DRY))).mean())
+        precip = record.variable("precip")
+        rain = 0.0 if precip is None else float(precip[train].clip(min=0).mean())
+        return cls(mean, max(change, 1e-4), rain or 1.0)
+
+
+def features(record: Record, anchor: Floats, norms: Norms, horizon: int) -> Floats:
+    """One row for each step, unscaled, with `horizon` steps of the weather ahead."""
+    past = _Past(memory(record.step) - 1)  # a change needs one step more
+    flow = anchor.clip(min=0) / norms.flow
+    groups = [_of_flow(flow, norms.change, past)]
+    names = dict.fromkeys(variable_of(str(column)) for column in record.data.columns[1:])
+    weather = {name: np.asarray(record.variable(name)) for name in names}
+    if "precip" in weather:
+        precip = weather.pop("precip").clip(min=0) / norms.precip
+        groups.append(_of_precip(precip, weather.get("temp"), flow, past, horizon))
+    groups += [_of_other(values, past, horizon) for values in weather.values()]
+    groups.append(_of_calendar(record))
+    # The LSTM reads the flow's level and then the first column of each group.
+    first = [np.log(flow + DRY), *(group[0] for group in groups)]
+    return np.array([*first, *(column for group in groups for column in group[1:])]).T
+
+
+class _Past:
+    """Running means whose weights fade, and end after `reach` steps."""
+
+    def __init__(self, reach: int) -> None:
+        self.reach = reach
+        self.spans = [4**power for power in range(1, 12) if 4**power < 2 * reach]
+
+    def mean(self, values: Floats, span: float) -> Floats:
+        weights = (1 - 1 / span) ** np.arange(min(self.reach, int(8 * span)))
+        padded = np.concatenate([np.full(len(weights) - 1, values[0]), values])
+        return np.convolve(padded, weights / weights.sum(), "valid")
+
+    def lowest(self, values: Floats, steps: int) -> Floats:
+        covered = 1
+        while covered < steps:
+            values = np.minimum(values, _before(values, min(covered, steps - covered)))
+            covered *= 2
+        return values
+
+
+def _before(values: Floats, steps: int = 1) -> Floats:
+    return np.concatenate([np.full(steps, values[0]), values])[: len(values)]
+
+
+def _ahead(values: Floats, horizon: int) -> list[Floats]:
+    """Means over the steps ahead: single steps at first, then ever longer stretches."""
+    if not horizon:
+        return []
+    edges = np.unique(np.append(0, np.geomspace(1, horizon, BLOCKS).round().astype(int)))
+    padded = np.append(values, np.full(horizon, values[-1]))
+    return [
+        np.convolve(padded[first + 1 : last + len(values)], np.ones(last - first), "valid")
+        / (last - first)
+        for first, last in pairwise(edges)
+    ]
+
+
+def _of_flow(flow: Floats, usual_change: float, past: _Past) -> list[Floats]:
+    level = np.log(flow + DRY)
+    change = (level - _before(level)) / usual_change
+    fine = np.arcsinh(5 * change)  # a recession's small steps matter as much as a flood's
+    return [
+        change,
+        fine,
+        _before(fine),
+        np.sqrt(flow),
+        np.log(past.mean(np.abs(change), 5) + 0.05),
+        *(level - past.mean(level, span) for span in past.spans),
+        *(
+            np.log((level - past.lowest(level, steps)) / usual_change + 0.2)
+            for steps in (5, past.reach // 2)
+        ),
+    ]
+
+
+def _of_precip(
+    precip: Floats, temp: Floats | None, flow: Floats, past: _Past, horizon: int
+) -> list[Floats]:
+    root = np.sqrt(precip)
+    columns = [root, precip, _before(root), *(np.sqrt(past.mean(precip, s)) for s in past.spans)]
+    for coming in _ahead(precip, horizon):
+        columns += [coming, np.sqrt(coming)]
+    rain = precip
+    if temp is not None:
+        rain = precip * ((temp - ALL_SNOW) / (ALL_RAIN - ALL_SNOW)).clip(0, 1)
+        snow, warmth = np.sqrt(past.mean((precip - rain).clip(min=0), past.reach)), temp.clip(min=0)
+        columns += [snow, warmth, snow * np.sqrt(warmth), np.sqrt(past.mean(rain, 8))]
+        columns += map(np.sqrt, [rain, *_ahead(rain, horizon)])
+    # Rain counts for more against a low flow, and runs off more from a wet basin.
+    return [*columns, np.log1p(0.2 * rain / (flow + 0.1)), np.log1p(0.2 * rain * np.sqrt(flow))]
+
+
+def _of_other(values: Floats, past: _Past, horizon: int) -> list[Floats]:
+    coming = (mean - values for mean in _ahead(values, horizon))
+    return [values, values - _before(values), past.mean(values, past.spans[-2]), *coming]
+
+
+def _of_calendar(record: Record) -> list[Floats]:
+    days = (record.times.to_numpy() - np.datetime64("2000-01-01")) / np.timedelta64(1, "D")
+    cycles = [365.2425, 1] if record.step < DAY else [365.2425]
+    return [wave(2 * np.pi * days / cycle) for cycle in cycles for wave in (np.sin, np.cos)]
