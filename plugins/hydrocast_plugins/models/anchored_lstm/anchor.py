@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hydrocast import Fit, Floats, Model, Record, State, Task, Training, plugin
+from hydrocast import Fit, Floats, Forecast, Model, Record, State, Task, Training, plugin
 
 PREFIX = "anchor."
 
@@ -28,7 +28,7 @@ def anchor_flow(state: State, record: Record, task: Task) -> Floats:
     model, task = _model(record, task)
     own = {name.removeprefix(PREFIX): state[name] for name in state if name.startswith(PREFIX)}
     flow = model.simulate(own, record.without_flow_from(0), 0, task)
-    return getattr(flow, "predicted", flow)  # type: ignore[return-value]
+    return flow.predicted if isinstance(flow, Forecast) else flow
 
 
 def _model(record: Record, task: Task) -> tuple[Model, Task]:

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from hydrocast_plugins.models.anchored_lstm.river import LEVELS
 from hydrocast_plugins.models.anchored_lstm.features import RECURRENT
+from hydrocast_plugins.models.anchored_lstm.river import LEVELS
 
 DEAD_ZONE = 0.2  # of a usual change
 LARGEST_LOG = 12.0

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from hydrocast import Array, Floats, Loss, Record, Training
 from hydrocast_plugins.losses.blend import Blend
 from hydrocast_plugins.models.anchored_lstm.features import RECURRENT, WINDOW
-from hydrocast_plugins.models.anchored_lstm.network import Network
 from hydrocast_plugins.models.anchored_lstm.river import LEVELS, River, cases
 from hydrocast_plugins.toolkit.scaling import Target
 
@@ -66,7 +65,7 @@ class Objective:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def __call__(self, network: Network, sequences: Tensor) -> Tensor:
+    def __call__(self, network: nn.Module, sequences: Tensor) -> Tensor:
         shift = int(torch.randint(WINDOW, ())) if network.training else 0
         steps = self._steps + (self._starts[sequences] + shift)
         rows = self._inputs.index_select(0, steps.flatten())
@@ -101,7 +100,7 @@ class Objective:
         )
         return total + own_loss / anchors.clamp(min=SMALLEST_ERROR)
 
-    def whole(self, network: Network) -> float:
+    def whole(self, network: nn.Module) -> float:
         """The loss over the period, in passes that keep memory small."""
         passes = torch.arange(len(self), device=self._starts.device).split(1024)
         return sum(float(self(network, part)) * len(part) for part in passes) / len(self)
