@@ -145,7 +145,10 @@ def _rows(
         quoting=3,
     )
     table = table.rename(columns=own).apply(lambda column: column.str.strip())
-    table = table.assign(line=table.index + line + 1, path=str(path))[table["site"] == site]
+    table = table.assign(line=table.index + line + 1, path=str(path))
+    has_data = table["stamp"].str.match(r"\d{4}")
+    _require(table[has_data], table["site"][has_data].str.isdigit(), "its site_no is no number")
+    table = table[table["site"] == site]
     table["time"] = pd.to_datetime(
         table["stamp"], format="%Y-%m-%d %H:%M" if "zone" in table else "%Y-%m-%d", errors="coerce"
     )

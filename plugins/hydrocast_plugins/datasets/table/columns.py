@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 from hydrocast import HydrocastError, unknown
-from hydrocast_plugins.datasets.table.dates import date_position, is_date
+from hydrocast_plugins.datasets.table.dates import is_date
 from hydrocast_plugins.datasets.table.names import (
     BOOKKEEPING,
     FLOW_LIKE,
-    Meaning,
+    is_other_unit,
     recognise,
+    split_unit,
     stated_unit,
     tidy,
 )
@@ -17,8 +18,9 @@ from hydrocast_plugins.datasets.table.options import Options, unit_choices
 from hydrocast_plugins.datasets.table.sheet import Sheet, problem
 from hydrocast_plugins.toolkit.units import UNITS, parse_unit
 
-CALENDAR = ("year", "month", "day", "hour", "minute")
+CALENDAR = ("year", "month", "day", "doy", "hour", "minute")
 PLACE = ("area_km2", "latitude", "longitude")
+CLOCK = r"(?i)\d{1,4}([:.]\d\d)*( ?[ap]m)?"
 FOLLOWS_FLOW = "it may follow the flow"
 
 
@@ -43,17 +45,17 @@ def assign(sheet: Sheet, options: Options, stations: tuple[str, ...]) -> list[Co
     columns = []
     for position, header in enumerate(sheet.header):
         meaning = recognise(header, stations)
-        unit = meaning.unit or stated_unit(header)[1] or _unit_below(sheet, position)
-        column = Column(position, header, meaning.variable, meaning.station, unit)
+        variable, station = chosen.get(position, (meaning.variable, meaning.station))
+        unit = meaning.unit or stated_unit(header)[1] or _unit_beside(sheet, position, variable)
+        column = Column(position, header, variable, station, unit)
         if position in chosen:
-            variable, station = chosen[position]
-            column = replace(column, variable=variable, station=station)
-            if not unit and variable in UNITS:
-                column = replace(column, unit=_unit_at_end(header, variable))
-        elif meaning.variable in options.columns:
-            column = replace(column, left_out=f"dataset.columns.{meaning.variable} says so")
-        elif not meaning.variable or (unit and recognise(f"{header} ({unit})") == Meaning()):
-            column = _unrecognised(column) if not meaning.unit else column
+            if not unit and variable in UNITS and len(header) > 1:
+                column = replace(column, unit=split_unit(variable, tidy(header).split("_"))[1])
+        else:
+            if not variable or is_other_unit(unit):
+                column = _unrecognised(column)
+            if column.variable in options.columns:
+                column = replace(column, left_out=f"dataset.columns.{column.variable} says so")
         columns.append(column)
     columns = _one_flow(sheet, _with_time(sheet, columns))
     return _distinct(sheet, [_with_unit(sheet, column, options) for column in columns])
@@ -64,7 +66,9 @@ def assign_stations(sheet: Sheet, options: Options, variable: str) -> list[Colum
     columns = []
     for position, header in enumerate(sheet.header):
         name, unit = stated_unit(header)
-        column = Column(position, header, variable, name, unit or _unit_below(sheet, position))
+        column = Column(
+            position, header, variable, name, unit or _unit_beside(sheet, position, variable)
+        )
         if (part := recognise(header).variable) in ("time", *CALENDAR):
             column = Column(position, header, part)
         elif not header:
@@ -95,14 +99,11 @@ def _chosen(sheet: Sheet, options: Options) -> dict[int, tuple[str, str]]:
     return chosen
 
 
-def _unit_below(sheet: Sheet, position: int) -> str:
-    return sheet.units[position].strip("()[] -")
-
-
-def _unit_at_end(text: str, variable: str) -> str:
-    words = tidy(text).split("_")
-    endings = (" ".join(words[start:]) for start in range(len(words)))
-    return next((e for e in endings if len(e) > 1 and parse_unit(variable, e)), "")
+def _unit_beside(sheet: Sheet, position: int, variable: str) -> str:
+    """The unit in a row of its own. Above the header, only a known unit counts."""
+    above, *below = (row[position].strip("()[] -") for row in sheet.beside_header)
+    known = [text for text in [*below, above] if variable in UNITS and parse_unit(variable, text)]
+    return next(filter(None, known + below), "")
 
 
 def _unrecognised(column: Column) -> Column:
@@ -113,6 +114,8 @@ def _unrecognised(column: Column) -> Column:
     volume = parse_unit("flow", column.unit)
     if not name:
         reason = "it has no name"
+    elif name.startswith("filled_"):
+        reason = "it marks estimates, which are read as gaps"
     elif BOOKKEEPING.search(name):
         reason = "it is not weather"
     elif FLOW_LIKE.search(name) or (volume and volume.amount == "m3"):
@@ -127,20 +130,27 @@ def _with_time(sheet: Sheet, columns: list[Column]) -> list[Column]:
     named = [column for column in kept if column.variable == "time"]
     parts = {c.variable: c for c in kept if c.variable in CALENDAR}
     dated = [c for c in named if is_date(first[c.position])]
-    if not dated and {"year", "month"} <= set(parts):
-        used, dated = [parts[part] for part in CALENDAR if part in parts], []
+    if not dated and "year" in parts and parts.keys() & {"month", "doy"}:
+        used = [parts[p] for p in CALENDAR[:3] if p in parts]
+        used += [] if "month" in parts else [parts["doy"]]
     else:
-        start = date_position(first)
-        dated = dated or [c for c in named if ":" not in first[c.position]]
-        if not dated and start is None:
+        dated = (
+            dated
+            or [c for c in columns if is_date(first[c.position]) and c.variable != "basin"]
+            or [c for c in named if ":" not in first[c.position]]
+            or [c for c in columns[:1] if not c.header]
+        )
+        if not dated:
             cause = "no column holds dates. Name one with dataset.columns.time."
             raise problem(sheet.path, sheet.cells.index[0], cause)
-        used = [replace(dated[0] if dated else columns[start or 0], variable="time")]
-    if not re.search(r"\d:\d", first[used[0].position]) and used[-1].variable in ("time", "day"):
-        clocks = [c for c in named if re.fullmatch(r"(?i)\d[\d:.]*( ?[ap]m)?", first[c.position])]
-        clocks = [c for c in clocks if c.position != used[0].position and c not in dated]
-        used += [replace(c, variable="hour") for c in clocks[:1]]
-        used += [parts[p] for p in CALENDAR[3:] if p in parts and not clocks]
+        used = [replace(dated[0], variable="time")]
+    if not re.search(r"\d:\d", first[used[0].position]):
+        clocks = [
+            replace(c, variable="hour")
+            for c in named
+            if c not in dated and re.fullmatch(CLOCK, first[c.position])
+        ]
+        used += clocks[:1] or [parts[part] for part in ("hour", "minute") if part in parts]
     timing = {c.position: Column(c.position, c.header, c.variable) for c in used}
     spare = "the time is read from another"
     return [

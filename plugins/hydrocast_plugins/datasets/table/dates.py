@@ -21,14 +21,16 @@ STAMP = (
     r"(?:[t ,_]+(?P<hour>\d\d?)"
     r"(?:[:.h]?(?P<minute>[0-5]\d)(?:[:.]?(?P<second>[0-5]\d(?:\.\d+)?))?)?"
     r" ?(?P<half>[ap]m)?)?"
-    r" ?(?P<zone>[a-z]{1,4})?(?:(?P<sign>[-+])(?P<east>\d\d?):?(?P<east_minute>\d\d)?)?$"
+    r" ?(?P<zone>z|[a-z]{3,4})?(?:(?P<sign>[-+])(?P<east>\d\d?):?(?P<east_minute>\d\d)?)?$"
 )
 # Spellings without separators: 19790131, 197901312300, 19790131T2300 and 31Jan1979.
 PACKED = {
     r"^([12]\d{3})([01]\d)([0-3]\d)(?:t| |(\d\d)|$)": r"\1-\2-\3 \4",
     rf"^(\d\d?)({MONTH})(\d)": r"\1 \2 \3",
 }
+YEAR = r"(1[89]|2[01])\d\d([-/]\d\d)?"
 SERIAL = r"[1-6]\d{4}(\.\d+)?"  # a spreadsheet's day count, from 1927 to 2091
+NOT_MONTHLY = "Forecasts need daily or finer steps; monthly and other coarser data cannot be used."
 ORDERS = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}  # the parts that hold year, month and day
 
 
@@ -41,12 +43,11 @@ def is_date(cell: str) -> bool:
 
 def date_position(row: Row) -> int | None:
     """Where a row's time starts: at a date, a year in a cell of its own, or a day count."""
-    row = row[:50]
-    for found in (is_date, re.compile(r"(1[89]|2[01])\d\d([-/]\d\d)?$").match):
-        for position, cell in enumerate(row):
-            if cell[-1:].isalnum() and found(cell):
+    for found in (is_date, re.compile(YEAR).fullmatch, re.compile(SERIAL).fullmatch):
+        for position, cell in enumerate(row[:50]):
+            if found(cell[:50]):
                 return position
-    return 0 if row and re.fullmatch(SERIAL, row[0]) else None
+    return None
 
 
 def parse_times(path: Path, text: "pd.Series[str]", order: str | None) -> tuple[pd.DataFrame, str]:
@@ -103,9 +104,6 @@ def _spelt(path: Path, text: "pd.Series[str]", order: str | None) -> tuple[pd.Da
     day, spelling = _days(path, text, parts, order)
     clock = pd.to_timedelta(seconds, unit="s")
     return pd.DataFrame({"day": day, "clock": clock, "offset": offset}), spelling
-
-
-NOT_MONTHLY = "Forecasts need daily or finer steps; monthly and other coarser data cannot be used."
 
 
 def _number(text: "pd.Series[str]") -> "pd.Series[float]":

@@ -14,6 +14,7 @@ _NAMES = {
     "year": "year yr yyyy yy jahr annee ano anno",
     "month": "month mnth mon mo mm monat mois mes mese",
     "day": "day dy dd tag jour dia giorno",
+    "doy": "doy dayofyear jday julianday",
     "hour": "hour hr hh stunde",
     "minute": "minute mi",
     "basin": "basin basinid catchment catchmentid gauge gaugeid gage gageid site siteid siteno "
@@ -22,7 +23,7 @@ _NAMES = {
     "latitude": "latitude lat",
     "longitude": "longitude lon long",
     "flow": "flow q qobs qt qo discharge streamflow riverflow riverdischarge runoff flowrate "
-    "qls qmm abfluss durchfluss debit caudal portata vazao",
+    "qmean qavg abfluss durchfluss debit caudal portata vazao",
     "precip": "precip p prec prcp precipitation rain rainfall pr ppt pcp rr tp ptot pobs "
     "niederschlag pluie precipitacion lluvia pioggia chuva",
     "temp": "temp t tmean tavg tave tair ta tas tm tg t2m temperature airtemp tempmean "
@@ -36,7 +37,9 @@ _NAMES = {
 }
 NAMES = {name: variable for variable, names in _NAMES.items() for name in names.split()}
 FILLERS = {"obs", "observed", "measured", "mean", "avg", "average", "daily", "hourly", "total"}
-FILLERS |= {"sum", "air", "2m", "areal", "in", "of", "value"}
+FILLERS |= {"sum", "air", "2m", "areal", "value", "amount", "depth", "rate"}
+EXTREMES = {"min": "min", "minimum": "min", "max": "max", "maximum": "max"}
+UNCLEAR_UNITS = {"mgd", "gpm", "af", "acft"}  # to be refused, not taken for part of a name
 # Under these units a short name means something else: P (hPa) is no rain, and q (g/kg) no flow.
 OTHER_UNITS = {"pa", "hpa", "kpa", "mb", "mbar", "kgkg", "gkg", "mgl"}
 
@@ -44,11 +47,11 @@ OTHER_UNITS = {"pa", "hpa", "kpa", "mb", "mbar", "kgkg", "gkg", "mgl"}
 FLOW_LIKE = re.compile(
     r"^q(?!air)|(^|_)(q|h|w|wl|sim|obs|pred|fc|gh|target)\d*(_|$)|flow|discharge|runoff|abfluss"
     r"|debit|caudal|portata|stage|level|height|pegel|wasserstand|velocity|simul|observ|predict"
-    r"|forecast|model|(^|_)(m3_?s|cfs|cms|l_s)(_|$)"
+    r"|forecast|model|water_depth|^depth|turbid|sediment|(^|_)(m3_?s|cfs|cms|l_s)(_|$)"
 )
 BOOKKEEPING = re.compile(
-    r"^(id|no|nr|n|row|index|unnamed_\d+|doy|week|period|lead|step|x|y|elevation|altitude)$"
-    r"|(^|_)(flag|quality|qc|qa|cd|code|status|grade|symbol|year|time|date)s?(_|$)|^filled_"
+    r"^(id|no|nr|n|row|index|unnamed_\d+|week|period|lead|step|x|y|elevation|altitude)$"
+    r"|(^|_)(flag|quality|qc|qa|cd|code|status|grade|symbol|area|year|time|date)s?(_|$)"
 )
 
 
@@ -67,50 +70,54 @@ def tidy(text: str) -> str:
 
 def stated_unit(header: str) -> tuple[str, str]:
     """A header's name, and the unit that it has in brackets or after a comma."""
-    match = re.fullmatch(r"(.+?)\s*(?:[(\[{]([^(\[{]*)[)\]}]|,\s*([^,]+))", header)
-    return (match[1], (match[2] or match[3] or "").strip()) if match else (header, "")
+    name, *asides = re.split(r"\s*[(\[{,]\s*(?=\S)", header[:200])
+    units = []
+    for aside in asides:
+        inside, after = re.split(r"[)\]}]|$", aside, maxsplit=1)
+        if set(tidy(inside).split("_")) <= FILLERS | EXTREMES.keys():
+            after = f" {inside}{after}"
+        else:
+            units.append(inside.strip())
+        name += after
+    known = [unit for unit in units if any(parse_unit(variable, unit) for variable in UNITS)]
+    return name.strip(), next(iter(known or units), "")
+
+
+def is_other_unit(unit: str) -> bool:
+    return tidy(unit).replace("_", "") in OTHER_UNITS
 
 
 @lru_cache(maxsize=4096)
 def recognise(header: str, stations: Collection[str] = ()) -> Meaning:
-    variable, colon, station = header.partition(":")
-    if colon and variable in UNITS and not stated_unit(station)[1]:
-        return Meaning(variable, station.strip())
-    name, unit = stated_unit(header[:200])
-    if tidy(unit) in OTHER_UNITS:
+    name, unit = stated_unit(header)
+    variable, colon, station = name.partition(":")
+    if colon and variable in UNITS:
+        return Meaning(variable, station.strip(), unit)
+    if is_other_unit(unit):
         return Meaning()
-    if tidy(unit) in FILLERS - {"in"}:
-        unit = ""
-    words = tidy(name).replace("minimum", "min").replace("maximum", "max").split("_")
+    name = re.sub(r"^q(?=ls$|mm$|cfs$|cms$|m3)", "q_", tidy(name))
+    name = re.sub(r"^(p|t|precip|rain|temp)(\d+)$", r"\1_\2", name)
+    words = [EXTREMES.get(word, word) for word in name.split("_") if word not in FILLERS]
+    if name in ("obs", "observed"):
+        words = ["flow"]
     for end in range(len(words), 0, -1):
-        variable = _variable(words[:end])
-        rest = words[end:]
-        if variable not in UNITS:
-            if variable and not rest:
-                return Meaning(variable, unit=unit)
-            continue
-        # The longest name goes first, so a unit `in` has been taken for a filler.
-        if not rest:
-            packed = {"qls": "l/s", "qmm": "mm"}.get(words[0], "in" * (words[-1] == "in"))
-            return Meaning(variable, unit=unit or packed)
-        for start in range(len(rest)):
-            label, suffix = rest[:start], " ".join(rest[start:])
-            if parse_unit(variable, suffix):
-                if words[end - 1] == "in" and not label and parse_unit(variable, f"in {suffix}"):
-                    suffix = f"in {suffix}"
-                label = [word for word in label if word not in FILLERS]
-                return _at_station(variable, words[0], label, unit or suffix, stations)
-        if not any(parse_unit(variable, " ".join(words[i:])) for i in range(1, end)):
-            return _at_station(variable, words[0], rest, unit, stations)
-    numbered = re.fullmatch(r"(p|t|precip|rain|temp)(\d+)", "_".join(words))
-    return Meaning(NAMES[numbered[1]], numbered[2], unit) if numbered else Meaning()
+        variable, rest = NAMES.get("".join(words[:end]), ""), words[end:]
+        if variable in UNITS:
+            label, suffix = split_unit(variable, rest)
+            return _at_station(variable, words[0], label, unit or suffix, stations)
+        if variable and not rest and (variable != "area_km2" or tidy(unit) in ("", "km2")):
+            return Meaning(variable)
+    return Meaning()
 
 
-def _variable(words: list[str]) -> str:
-    kept = "".join(word for word in words if word not in FILLERS)
-    if not kept and words in (["obs"], ["observed"]):
-        return "flow"
-    return NAMES.get(kept, "")
+def split_unit(variable: str, words: list[str]) -> tuple[list[str], str]:
+    """The words before a unit that ends them, and that unit: `upper in mm` has `upper` and mm."""
+    for start in range(len(words)):
+        unit = "/".join(words[start:]).removesuffix("/1")
+        is_unit = parse_unit(variable, unit) or unit in UNCLEAR_UNITS
+        if is_unit and (variable, unit) != ("flow", "in"):  # Q_in is an inflow
+            return [word for word in words[:start] if word != "in"], unit
+    return words, ""
 
 
 def _at_station(
@@ -125,8 +132,8 @@ def _at_station(
         is_gauge = unit and not FLOW_LIKE.search(station) and len(station) > 2
         return Meaning(variable, station, unit) if is_gauge else Meaning()
     is_named = re.fullmatch(r"(station|stn|st|gauge|gage|site)(_.+|\d+)|\d+", station)
-    is_rain = variable == "precip" and len(word) > 3
+    is_depth = variable in ("precip", "pet") and len(word) > 2
     is_derived = BOOKKEEPING.search(station) or re.search("cum|acc|prob|max|min|lag|day", station)
     return (
-        Meaning(variable, station, unit) if is_named or (is_rain and not is_derived) else Meaning()
+        Meaning(variable, station, unit) if is_named or (is_depth and not is_derived) else Meaning()
     )

@@ -83,6 +83,8 @@ def _without_unusable(rows: Rows, options: Options) -> Rows:
         if own.isna().all():
             return "it is empty"
         if column.is_guess and own.count() >= 100:
+            if own.is_monotonic_increasing and own.is_unique:
+                return "it counts the rows"
             likeness = values[["flow", column.name]].corr("spearman").to_numpy()[0, 1]
             return FOLLOWS_FLOW if abs(likeness) > LIKE_FLOW else ""
         return ""
@@ -136,7 +138,11 @@ def _aligned(series: Timed, flow: Timed, source: str) -> pd.DataFrame:
 def _unit_note(column: Column) -> str:
     if column.variable not in UNITS:
         return ", as it stands"
-    return f" in {column.unit}" if column.unit else f", taken to be in {UNITS[column.variable][0]}"
+    usual = UNITS[column.variable][0]
+    if not column.unit:
+        return f", taken to be in {usual}"
+    is_usual = parse_unit(column.variable, column.unit) == parse_unit(column.variable, usual)
+    return f" in {usual if is_usual else column.unit}"
 
 
 def _column_notes(rows: Rows) -> list[str]:

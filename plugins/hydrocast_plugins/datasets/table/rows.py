@@ -102,6 +102,10 @@ def _time_text(sheet: Sheet, timing: list[Column]) -> "pd.Series[str]":
     text = sheet.cells[timing[0].position]
     for column in timing[1:]:
         part = sheet.cells[column.position]
+        if column.variable == "doy":
+            days = pd.to_datetime(text + "-" + part, format="%Y-%j", errors="coerce")
+            text = days.dt.strftime("%Y-%m-%d").fillna(text + " day " + part)
+            continue
         if column.variable == "minute":
             part = part.str.zfill(2)
         elif column.variable == "hour" and part.str.fullmatch(r"\d{3,4}").any():

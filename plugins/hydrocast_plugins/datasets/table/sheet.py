@@ -39,7 +39,7 @@ class Sheet:
     title: str  # the text above the header
     header_line: int
     header: Row
-    units: Row
+    beside_header: list[Row]  # the row above it, then any between it and the data
     cells: pd.DataFrame  # columns by position, rows by line number
 
 
@@ -66,24 +66,30 @@ def read_sheet(path: Path, layout: Layout, sheet: str | None = None) -> Sheet:
     if separator == " ":
         text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
     head, start = _locate(path, rows, layout)
-    header, width = _names(rows[head]), len(rows[start])
+    width = len(rows[start])
     if width > MAX_COLUMNS:
         raise HydrocastError(f"{path} has {width} columns; the limit is {MAX_COLUMNS}.")
-    below = [_names(row) for row in rows[head + 1 : start]]
-    units = [next((row[i] for row in below if row[i:] and row[i]), "") for i in range(width)]
-    if len(header) == width - 1 and layout.anchor(rows[start]) == 0 and rows[start][-1]:
-        header, units = ["", *header], ["", *units]  # R gives its row names no heading
-    if any(header[width:]):
-        raise _uneven(path, start + 1, width, len(header))
-    cells = _body(path, text, separator, start, width)
+    # R gives its row names no heading, and spaces split a date from its clock.
+    is_shifted = (
+        len(rows[head]) == width - 1
+        and rows[start][-1] != ""
+        and (separator == " " or not re.search("(?i)dat|time", rows[head][0]))
+    )
+    top = [[""] * is_shifted + _names(row) for row in [[], *rows][head : start + 1]]
+    if any(top[1][width:]) or any(rows[start][len(top[1]) :]):
+        raise _uneven(path, start + 1, width, len(top[1]))
+    above, header, *below = ((row + [""] * width)[:width] for row in top)
     title = "\n".join(" ".join(row) for row in rows[:head])
-    return Sheet(path, separator, title, head + 1, (header + [""] * width)[:width], units, cells)
+    cells = _body(path, text, separator, start, width)
+    return Sheet(path, separator, title, head + 1, header, [above, *below], cells)
 
 
 def _decode(path: Path) -> str:
     from charset_normalizer import from_path
 
-    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    text = from_path(
+        path, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
+    ).best()
     return re.sub(r"\r+\n?", "\n", str(text or "")).rstrip("\x1a")
 
 
@@ -110,7 +116,7 @@ def _split_top(text: str, layout: Layout) -> tuple[str, list[Row]]:
     sample = filled[:: len(filled) // 20 + 1]
 
     def split(line: str, separator: str) -> Row:
-        line = " ".join(line.split()) if separator == " " else line
+        line = " ".join(line.split()).replace("# ", "#") if separator == " " else line
         cells = csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
         return [cell.strip() for cell in next(cells, [])]
 
@@ -176,19 +182,34 @@ def _body(path: Path, text: str, separator: str, start: int, width: int) -> pd.D
     except pa.ArrowInvalid:
         line = min(uneven, default=start + 1)
         raise problem(path, line, "the rows from here on are uneven, or a quote is open.") from None
-    for line, row in uneven.items():
-        if re.match(r'[\s"]*\d', row.text) or re.search(
-            r"^[^#].*\d[-./]\d+[-./]\d.*[,;\t]", row.text
-        ):
-            raise _uneven(path, line, row.actual_columns, width)
     lines = np.arange(len(table) + len(uneven)) + start + 1
     cells = table.to_pandas().set_axis(range(width), axis=1)
     cells = cells.set_axis(np.delete(lines, [line - start - 1 for line in uneven]))
+    if '"' in text:
+        _refuse_open_quote(path, cells, separator)
     cells = cells.apply(lambda column: column.str.strip(' \t\xa0"'))
     if not text.endswith("\n") and lines[-1] not in uneven:
         _refuse_cut_number(path, cells[width - 1].tail(50))
     is_comment = cells[0].str.startswith("#") & ~cells[0].str.match("#[A-Z/]+[!?]?$")
-    return cells[(cells != "").any(axis=1) & ~is_comment]
+    cells = cells[(cells != "").any(axis=1) & ~is_comment]
+    for line, row in uneven.items():  # a remark or a footer may be uneven, but no row of data
+        opening = row.text.partition(separator)[0].strip(' \t"')
+        is_inside = line < cells.index[-1] and row.actual_columns > 1 and re.search(r"\d", row.text)
+        if opening[:1] != "#" and (
+            is_inside
+            or opening[:1].isdigit()
+            or (opening and cells[0].iloc[-1].startswith(opening))
+        ):
+            raise _uneven(path, line, row.actual_columns, width)
+    return cells
+
+
+def _refuse_open_quote(path: Path, cells: pd.DataFrame, separator: str) -> None:
+    """A quote that is not closed swallows the rows after it."""
+    row = rf"\n.*\d.*[{separator}].*\d"
+    has_rows = cells.apply(lambda column: column.str.contains(row)).any(axis=1)
+    if has_rows.any():
+        raise problem(path, first_line(has_rows), "a quote is opened and not closed. Remove it.")
 
 
 def _uneven(path: Path, line: int, found: int, expected: int) -> HydrocastError:
