@@ -16,6 +16,7 @@ from hydrocast.protocols import Forecaster, Outcome, Trial
 from hydrocast.record import Record, format_time
 from hydrocast.scoring import score
 
+MOST_FORECASTS = 50_000_000  # for one basin: each takes about 100 bytes while it is scored
 FEWEST_STEPS = {"train": 30, "validation": 5}
 
 
@@ -27,6 +28,11 @@ class BasinResult:
 
 def prepare(experiment: Experiment, raw: Record) -> tuple[Trial, Forecaster]:
     """Clean and split a record, and set up the view of it that the model will get."""
+    if len(raw) * len(experiment.task.leads) > MOST_FORECASTS:
+        raise HydrocastError(
+            f"{len(raw):,} steps at {len(experiment.task.leads)} leads pass the limit of "
+            f"{MOST_FORECASTS:,} forecasts. List fewer leads, as in protocol.leads=[1,6,24]."
+        )
     cleaned = experiment.cleaning.apply(raw, weather_is_known=experiment.task.free_run)
     key = hashlib.sha256(f"{experiment.config.seed} {raw.basin}".encode()).digest()
     trial = Trial(raw, cleaned, experiment.split.periods(cleaned), int.from_bytes(key[:4]))

@@ -124,6 +124,8 @@ class Record:
         return replace(self, data=self.data[kept], filled=self.filled[kept])
 
     def without_flow_from(self, position: int) -> Self:
+        if position >= len(self):
+            return self
         flow = np.where(np.arange(len(self)) < position, self.flow, np.nan)
         return replace(self, data=self.data.assign(flow=flow))
 

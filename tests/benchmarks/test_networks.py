@@ -39,8 +39,8 @@ def test_the_default_model_against_neuralhydrology(note):
         shared("data/camels-us"),
     ]
     skill = json.loads(subprocess.check_output(referee))["mae_skill_1"]
-    figures = f"{ours:.1f} s (MAE skill {skill:.2f}); NeuralHydrology {theirs:.1f} s: {theirs / ours:.1f}×"
-    note("`anchored_lstm`, 29 basins", figures, "10×")
+    figures = f"{ours:.1f} s; NeuralHydrology {theirs:.1f} s: {theirs / ours:.1f}×"
+    note(f"`anchored_lstm`, 29 basins, at an MAE skill of {skill:.2f}", figures, "10×")
     assert theirs / ours >= 10
 
 

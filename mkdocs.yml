@@ -1,0 +1,18 @@
+site_name: hydrocast
+strict: true
+theme:
+  name: readthedocs
+  highlightjs: false  # it would load from the network
+exclude_docs: |
+  example_plugin/
+  *.py
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - index.md
+  - Data: [data.md, grdc.md]
+  - Models: [models.md, anchored-lstm.md, sma.md, hec-hms.md, arimax.md]
+  - Results: [report.md, scores.md, forecast.md, studies.md]
+  - Going further: [sweeps.md, plugins.md]
+  - Reference: [settings.md, run-folder.md, architecture.md, benchmarks.md]
