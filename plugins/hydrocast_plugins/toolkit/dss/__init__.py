@@ -6,12 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hydrocast import HydrocastError
-from hydrocast_plugins.toolkit.dss.names import Name, choose
+from hydrocast_plugins.toolkit.dss.names import Name, choose, elements
 from hydrocast_plugins.toolkit.dss.series import Series
 from hydrocast_plugins.toolkit.dss.version6 import Version6
 from hydrocast_plugins.toolkit.dss.version7 import Version7
 
-__all__ = ["Name", "Series", "choose", "opened", "read_series"]
+__all__ = ["Name", "Series", "choose", "elements", "opened", "read_series"]
 
 
 def read_series(path: Path, element: str, quantity: str, run: str | None = None) -> Series:

@@ -25,6 +25,12 @@ class Name(NamedTuple):
         return f"/{self.group}/{self.element}/{self.quantity}//{self.interval}/{self.run}/"
 
 
+def elements(names: Collection[Name], quantity: str) -> list[str]:
+    """Those that have this quantity, or all of them if none has."""
+    having = {name.element for name in names if _key(name.quantity) == _key(quantity)}
+    return sorted(having or {name.element for name in names})
+
+
 def choose(
     path: Path, names: Collection[Name], element: str, quantity: str, run: str | None
 ) -> Name:

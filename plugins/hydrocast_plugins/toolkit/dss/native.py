@@ -6,12 +6,17 @@ import numpy as np
 from hecdss import HecDss
 from hecdss.record_type import RecordType
 
+MAX_BYTES = 4 * 2**30
+
 
 def main(file: str, answer: str, pathname: str | None = None) -> None:
     HecDss.set_global_debug_level(0)
     with HecDss(file) as dss:
         if pathname is None:
-            items = dss.get_catalog().items
+            catalog = dss.get_catalog()
+            if len(catalog.uncondensed_paths) != dss.record_count():
+                sys.exit("Records are missing.")
+            items = catalog.items
             regular = [str(item) for item in items if item.recType == RecordType.RegularTimeSeries]
             np.savez(answer, pathnames=np.array(regular, str))
         else:
@@ -23,4 +28,10 @@ def main(file: str, answer: str, pathname: str | None = None) -> None:
 
 
 if __name__ == "__main__":
+    if sys.platform == "linux":
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if not 0 <= hard < MAX_BYTES:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, hard))
     main(*sys.argv[1:])

@@ -32,7 +32,7 @@ class Series:
         """Drop the codes for missing values, and put the rest in order on one clock."""
         known = (np.abs(values) < 1e38) & (values != -901) & (values != -902)
         if not known.any():
-            raise HydrocastError(f"{path}: the series has no values. Compute the run again.")
+            raise HydrocastError(f"{path}: the series is empty or damaged. Compute the run again.")
         times, values = times[known].astype("datetime64[us]"), values[known]
         first, last = pd.Timestamp(times.min()), pd.Timestamp(times.max())
         positions, remainders = np.divmod(times - times.min(), step.as_unit("us").to_numpy())

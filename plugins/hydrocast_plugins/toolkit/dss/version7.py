@@ -1,9 +1,10 @@
 """DSS 7, through hecdss.
 
 That native library opens a file for writing and trusts what it finds there. So it gets a copy,
-in a process of its own, with a time limit.
+in a process of its own, with limits on time and memory.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,10 @@ SCRIPT = str(Path(__file__).with_name("native.py"))
 class Version7:
     def __init__(self, path: Path, scratch: Path) -> None:
         self._path, self._scratch = path, scratch
+        # The sixth word of eight bytes is the length in use, which hecdss does not check.
+        size = path.stat().st_size // 8
+        if size < 6 or size < np.fromfile(path, "<i8", 6)[5]:
+            raise damaged(path, "it is cut short")
         shutil.copyfile(path, scratch / "copy.dss")
         pathnames = self._ask()["pathnames"].tolist()
         if any(pathname.count("/") != 7 for pathname in pathnames):
@@ -37,8 +42,16 @@ class Version7:
     def _ask(self, *pathname: str) -> dict[str, np.ndarray]:
         limit = SECONDS + SECONDS_PER_MB * self._path.stat().st_size / 1e6
         command = [sys.executable, "-P", SCRIPT, "copy.dss", "answer.npz", *pathname]
+        env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # each thread's buffer counts as memory
         try:
-            done = subprocess.run(command, cwd=self._scratch, timeout=limit, capture_output=True)
+            done = subprocess.run(
+                command,
+                cwd=self._scratch,
+                env=env,
+                timeout=limit,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+            )
         except subprocess.TimeoutExpired:
             raise damaged(self._path, f"hecdss had not read it after {limit:.0f} s") from None
         if b"load_hecdss_library" in done.stderr:
