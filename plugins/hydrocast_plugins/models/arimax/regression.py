@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pmdarima
 
-from hydrocast import HydrocastError
+from hydrocast import Floats, HydrocastError
+from hydrocast_plugins.models.arimax import least_squares
 from hydrocast_plugins.models.arimax.estimate import Estimate, History, Order
 
 ITERATIONS = 200
@@ -14,8 +15,13 @@ ITERATIONS = 200
 
 def fit(history: History, order: Order) -> Estimate:
     flow, inputs = _scaled(history)
+    start = _start(history, order)
     model = pmdarima.ARIMA(
-        tuple(order), with_intercept=order.d == 0, maxiter=ITERATIONS, suppress_warnings=True
+        tuple(order),
+        start_params=start,
+        with_intercept=order.d == 0,
+        maxiter=ITERATIONS,
+        suppress_warnings=True,
     )
     try:
         model.fit(np.where(history.known, flow, np.nan), X=inputs)
@@ -44,6 +50,21 @@ def stepwise(history: History, most: Order) -> list[Estimate]:
             "pmdarima's stepwise search found no order that fits. Give model.order=[p,d,q]."
         ) from None
     return [_estimate(model, history) for model in models]
+
+
+def _start(history: History, order: Order) -> Floats | None:
+    """Scaled parameters from least squares, which spare the optimiser most of its steps."""
+    spread = history.flow.std()
+    try:
+        weights = least_squares.fit(history, order).weights
+        errors = (history.flow - weights @ history.inputs) / spread
+        arma = least_squares.fit(History(errors, history.known, history.inputs[:0]), order)
+    except HydrocastError:  # too many gaps for least squares
+        return None
+    variance = np.exp(-2 * arma.log_likelihood / arma.steps - 1) / (2 * np.pi)
+    constant = arma.values[: int(order.d == 0)]
+    start = np.r_[constant, weights * history.inputs.std(1) / spread, arma.values[1:], variance]
+    return start if arma.growth < 1 else None
 
 
 def _scaled(history: History) -> tuple[np.ndarray, np.ndarray | None]:
