@@ -9,7 +9,7 @@ from hydrocast import Dataset, HydrocastError, Loader, Record
 from hydrocast_plugins.datasets.table.options import Options
 from hydrocast_plugins.datasets.table.records import Stations, build_record, read_stations
 from hydrocast_plugins.datasets.table.rows import read_rows
-from hydrocast_plugins.datasets.table.sheet import SUFFIXES
+from hydrocast_plugins.toolkit.sheets.sheet import SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)

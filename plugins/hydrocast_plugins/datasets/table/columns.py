@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, replace
 
 from hydrocast import HydrocastError, unknown
-from hydrocast_plugins.datasets.table.dates import is_date
 from hydrocast_plugins.datasets.table.names import (
     BOOKKEEPING,
     FLOW_LIKE,
@@ -15,7 +14,8 @@ from hydrocast_plugins.datasets.table.names import (
     tidy,
 )
 from hydrocast_plugins.datasets.table.options import Options, unit_choices
-from hydrocast_plugins.datasets.table.sheet import Sheet, problem
+from hydrocast_plugins.toolkit.sheets.dates import is_date
+from hydrocast_plugins.toolkit.sheets.sheet import Sheet, problem
 from hydrocast_plugins.toolkit.units import UNITS, parse_unit
 
 CALENDAR = ("year", "month", "day", "doy", "hour", "minute")

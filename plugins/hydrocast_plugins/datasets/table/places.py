@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from hydrocast_plugins.datasets.table.names import stated_unit, tidy
-from hydrocast_plugins.datasets.table.numbers import Numbers
 from hydrocast_plugins.datasets.table.options import Options
-from hydrocast_plugins.datasets.table.sheet import Layout, Row, first_line, problem, read_sheet
+from hydrocast_plugins.toolkit.sheets.numbers import Numbers
+from hydrocast_plugins.toolkit.sheets.sheet import Layout, Row, first_line, problem, read_sheet
 
 EARTH_RADIUS_M = 6_371_000
 _NAMES = {
@@ -30,7 +30,7 @@ def read_places(options: Options) -> dict[str, tuple[float, float]]:
         cause = "the columns must include id, and x and y or latitude and longitude."
         raise problem(sheet.path, sheet.header_line, cause)
     ids, positions = sheet.cells[parts.index("id")], [parts.index(axis) for axis in axes]
-    x, y = map(Numbers(sheet, positions, options).require, positions)
+    x, y = map(Numbers(sheet, positions, options.decimal, options.missing).require, positions)
     wrong = ids.duplicated() | np.isnan(x + y)
     if wrong.any():
         cause = f"station '{ids[first_line(wrong)]}' needs one row, with both coordinates."

@@ -11,7 +11,7 @@ from hydrocast_plugins.datasets.table.columns import FOLLOWS_FLOW, PLACE, Column
 from hydrocast_plugins.datasets.table.options import Options, unit_choices
 from hydrocast_plugins.datasets.table.places import read_places
 from hydrocast_plugins.datasets.table.rows import Rows, read_station_rows
-from hydrocast_plugins.datasets.table.sheet import first_line, problem
+from hydrocast_plugins.toolkit.sheets.sheet import first_line, problem
 from hydrocast_plugins.toolkit.units import UNITS, flow_per_mm, parse_unit
 
 # A median above this is in another unit, or is another quantity.

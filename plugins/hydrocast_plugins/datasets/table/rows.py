@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from hydrocast_plugins.datasets.table.columns import CALENDAR, Column, assign, assign_stations
-from hydrocast_plugins.datasets.table.dates import date_position, parse_times
 from hydrocast_plugins.datasets.table.names import recognise, tidy
-from hydrocast_plugins.datasets.table.numbers import Numbers
 from hydrocast_plugins.datasets.table.options import Options
-from hydrocast_plugins.datasets.table.sheet import Layout, Sheet, first_line, problem, read_sheet
+from hydrocast_plugins.toolkit.sheets.dates import date_position, parse_times
+from hydrocast_plugins.toolkit.sheets.numbers import Numbers
+from hydrocast_plugins.toolkit.sheets.sheet import Layout, Sheet, first_line, problem, read_sheet
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ def _rows(sheet: Sheet, columns: list[Column], options: Options) -> Rows:
     headers = ", ".join(f"'{column.header}'" for column in timing)
     notes.insert(0, f"Read {headers} as the time, {spelling}.")
 
-    numbers = Numbers(sheet, [column.position for column in used.values()], options)
+    numbers = Numbers(
+        sheet, [column.position for column in used.values()], options.decimal, options.missing
+    )
     values = {}
     for name, column in used.items():
         if column.is_guess:

@@ -41,6 +41,7 @@ class Sheet:
     header: Row
     beside_header: list[Row]  # the row above it, then any between it and the data
     cells: pd.DataFrame  # columns by position, rows by line number
+    top: list[Row]  # every row above the data
 
 
 def first_line(where: "pd.Series[bool]") -> int:
@@ -81,7 +82,7 @@ def read_sheet(path: Path, layout: Layout, sheet: str | None = None) -> Sheet:
     above, header, *below = ((row + [""] * width)[:width] for row in top)
     title = "\n".join(" ".join(row) for row in rows[:head])
     cells = _body(path, text, separator, start, width)
-    return Sheet(path, separator, title, head + 1, header, [above, *below], cells)
+    return Sheet(path, separator, title, head + 1, header, [above, *below], cells, rows[:start])
 
 
 def _decode(path: Path) -> str:
@@ -94,7 +95,7 @@ def _decode(path: Path) -> str:
 
 
 def _from_workbook(path: Path, layout: Layout, wanted: str | None) -> str:
-    from hydrocast_plugins.datasets.table.workbook import sheets_as_text
+    from hydrocast_plugins.toolkit.sheets.workbook import sheets_as_text
 
     sheets = sheets_as_text(path)
     if wanted is not None:

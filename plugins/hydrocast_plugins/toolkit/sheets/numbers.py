@@ -6,8 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hydrocast import Floats
-from hydrocast_plugins.datasets.table.options import Options
-from hydrocast_plugins.datasets.table.sheet import Sheet, problem
+from hydrocast_plugins.toolkit.sheets.sheet import Sheet, problem
 
 MISSING_WORDS = ["", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "null", "none", "nd"]
 MISSING_WORDS += ["missing", "nodata", "-", "--", "---", "–", "—", ".", "?", "inf", "-inf"]
@@ -26,9 +25,11 @@ def _spelt_with(mark: str) -> str:
 class Numbers:
     """Reads the given columns of a sheet. One column's decimal mark can settle another's."""
 
-    def __init__(self, sheet: Sheet, positions: list[int], options: Options) -> None:
-        self.sheet, self.options = sheet, options
-        self.marks = {"point": {"."}, "comma": {","}, None: set()}[options.decimal]
+    def __init__(
+        self, sheet: Sheet, positions: list[int], decimal: str | None, missing: tuple[str, ...] = ()
+    ) -> None:
+        self.sheet, self.decimal, self.missing = sheet, decimal, missing
+        self.marks = {"point": {"."}, "comma": {","}, None: set()}[decimal]
         columns = [sheet.cells[position] for position in positions]
         if not self.marks:
             has_comma = any(column.str.contains(",", regex=False).any() for column in columns)
@@ -38,7 +39,7 @@ class Numbers:
     def read(self, position: int) -> tuple[Floats, "pd.Series[str]"]:
         """A column's values, and those of its cells that are neither a number nor missing."""
         cells = self.sheet.cells[position]
-        words = [*MISSING_WORDS, *(code.lower() for code in self.options.missing)]
+        words = [*MISSING_WORDS, *(code.lower() for code in self.missing)]
         text = cells.str.lower()
         text = text.mask(text.isin(words))
         try:
@@ -46,7 +47,7 @@ class Numbers:
         except pa.ArrowInvalid:
             values = self._spelt(text)
         unread = cells[np.isnan(values) & text.notna().to_numpy()]
-        own = pd.to_numeric(pd.Series(self.options.missing, dtype="str"), errors="coerce")
+        own = pd.to_numeric(pd.Series(self.missing, dtype="str"), errors="coerce")
         is_gap = np.isin(values, [*MISSING_NUMBERS, *own]) | (np.abs(values) > FILL_VALUE)
         return np.where(is_gap, np.nan, values), unread
 
@@ -65,7 +66,7 @@ class Numbers:
         text = text.str.replace("−", "-").str.replace("[\xa0\u202f’]", " ", regex=True)
         first = self._mark(text)
         plain = pd.Series(None, text.index, dtype="str")
-        for mark in [first] if self.options.decimal else [first, *{".", ","} - {first}]:
+        for mark in [first] if self.decimal else [first, *{".", ","} - {first}]:
             digits = text.str.replace(f"[^-+e0-9{mark}]", "", regex=True).str.replace(",", ".")
             plain = plain.fillna(digits.where(text.str.fullmatch(_spelt_with(mark))))
         return _floats(plain)

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hydrocast_plugins.datasets.table.sheet import Row, first_line, problem
+from hydrocast_plugins.toolkit.sheets.sheet import Row, first_line, problem
 from hydrocast_plugins.toolkit.zones import HOURS_FROM_UTC
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

@@ -1,0 +1,1 @@
+"""Tables as people save or type them: finding the cells, and reading dates and numbers."""
