@@ -11,7 +11,6 @@ import h5py
 import netCDF4
 import numpy as np
 from numpy.typing import NDArray
-from scipy.io import netcdf_file
 
 from hydrocast import Floats, HydrocastError, Positions
 from hydrocast_plugins.datasets.grdc.cf_time import decode_times
@@ -143,6 +142,8 @@ def open_grid(path: str) -> Iterator[GridFile]:
         file = h5py.File(path, locking=False) if h5py.is_hdf5(path) else _open_classic(path)
         with file:
             yield GridFile(path, file)
+    except PermissionError:
+        raise HydrocastError(f"{path} may not be read. Check its permissions.") from None
     except DAMAGE:
         raise HydrocastError(
             f"{path} is not a whole NetCDF file of hourly grids. Download it again, or move it "
@@ -151,6 +152,8 @@ def open_grid(path: str) -> Iterator[GridFile]:
 
 
 def _open_classic(path: str) -> netCDF4.Dataset:
+    from scipy.io import netcdf_file
+
     # The NetCDF library would read the lost end of a cut file as zeros; scipy's refuses it.
     with Path(path).open("rb") as content:
         netcdf_file(content, mmap=True).close()

@@ -1,6 +1,5 @@
 """The dated rows of numbers that follow the header in GRDC and NLDAS-2 text files."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,22 +10,19 @@ import pyarrow.compute as pc
 
 from hydrocast import Floats, HydrocastError, format_time
 from hydrocast_plugins.datasets.grdc.repeats import merge_repeats
+from hydrocast_plugins.toolkit.text import read_text
 
 MISSING_CODES = (-999, -9999)
 MISSING_WORDS = pa.array(["", "-", "--", "na", "n/a", "#n/a", "nan", "null"])
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
-LONGEST_GAP = pd.Timedelta(days=100 * 365)
+YEAR = pd.Timedelta(days=365)
+LONGEST_GAP = 100 * YEAR
 HEADER_BYTES = 10_000
 PADDING = ' \t"\xa0'
 
 
 def read_lines(path: Path, most_bytes: int = -1) -> list[str]:
-    from charset_normalizer import from_bytes
-
-    with path.open("rb") as file:
-        content = file.read(most_bytes)
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    return io.StringIO(str(text or ""), newline=None).read().split("\n")
+    return read_text(path, most_bytes).split("\n")
 
 
 class TextRows:
@@ -50,7 +46,7 @@ class TextRows:
         return HydrocastError(f"{self.path}, line {self._lines[row]}: {fault}")
 
     def cut_short(self) -> HydrocastError:
-        return self.refusal(-1, "the file is cut short here. Download it again.")
+        return self.refusal(-1, "the file is cut short here. Download it again, or end the line.")
 
     def require_width(self) -> None:
         """Each row must have a cell for each named column, and nothing beyond."""
@@ -123,7 +119,7 @@ class TextRows:
 
     def _refuse_stray_years(self, times: pd.DatetimeIndex, first_year: int) -> None:
         order = times.argsort()
-        stray = np.flatnonzero((times.year < first_year) | (times.year > pd.Timestamp.now().year))
+        stray = np.flatnonzero((times < str(first_year)) | (times > pd.Timestamp.now() + YEAR))
         gaps = np.flatnonzero(np.diff(times[order]) > LONGEST_GAP)
         # Of the two sides of a gap, the one with fewer rows is the mistake.
         for row in [*stray[:1], *order[gaps + (gaps >= len(times) // 2)]]:

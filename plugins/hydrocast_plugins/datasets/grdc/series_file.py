@@ -43,6 +43,10 @@ class SeriesFile:
                 return cls(path, variable, header, number) if variable else None
             if pair := KEY_AND_VALUE.match(line):
                 header[pair[1].lower()] = pair[2].strip(PADDING + ",;")
+        if "param_short_name" in header or "user start date" in header:
+            raise HydrocastError(
+                f"{path} has no column line such as 'Timestamp (UTC),Data'. Download it again."
+            )
         return None
 
     @property

@@ -293,6 +293,22 @@ def test_a_cut_series_is_refused():
         record()
 
 
+def test_a_series_without_its_column_line_is_not_passed_over():
+    write("nldas/rain.csv", point_text(steady(1)).replace("Timestamp (UTC),Data", ""))
+    write("nldas/temp.csv", point_text(steady(280), "Tair"))
+    with pytest.raises(HydrocastError, match=r"rain\.csv has no column line"):
+        record()
+
+
+def test_lins_choice_of_gauges():
+    write_station(daily(1 + np.arange(13_514) % 7, "1982-01-01"))  # to the end of 2018
+    write_station(daily(np.ones(13_513), "1982-01-01"), "4000002")
+    write_grid(hourly("2000-01-01", 24 * 200), Rainf=1, Tair=280, PotEvap=0.1, SWdown=100)
+    settings = ["dataset.path=grdc", "dataset.nldas=nldas", "model=persistence"]
+    result = run("dataset=grdc_lin2024", *settings)
+    assert (set(result.scores["basin"]), len(result.failures)) == ({BASIN}, 0)
+
+
 def test_from_grids_to_a_scored_lstm():
     truth = river(400)
     write_station(truth["flow"])
