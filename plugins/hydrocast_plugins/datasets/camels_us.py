@@ -46,9 +46,8 @@ class CamelsUs(Dataset):
             for folder in (root, root.parent)
             for file in folder.glob("camels_attributes*/camels_*.txt")
         } or set(root.glob("camels_*.txt"))
-        attributes = read_attributes(
-            (file for file in tables if self.flow_attributes or file.stem != "camels_hydro"), ";"
-        )
+        used = (file for file in tables if self.flow_attributes or file.stem != "camels_hydro")
+        attributes = read_attributes(used, ";", self.wanted(flows))
         return {
             basin: partial(
                 _record,
@@ -97,7 +96,7 @@ def _record(
     note = f"Read flow in cfs, and weather from the {product.name} forcing."
     return Record.from_frame(
         basin,
-        pd.DataFrame({"flow": flows, **weather}),
+        pd.concat([flows.rename("flow"), weather], axis=1, sort=True),
         pd.Timedelta(days=1),
         name=attributes.get("gauge_name", ""),
         area_km2=attributes.get("area_gages2", area_km2),
@@ -108,7 +107,7 @@ def _record(
     )
 
 
-def _forcing(path: Path) -> tuple[dict[str, "pd.Series[float]"], float, float]:
+def _forcing(path: Path) -> tuple[pd.DataFrame, float, float]:
     """The weather, and the latitude and area that head the file."""
     lines = _lines(path)
     try:
@@ -129,7 +128,7 @@ def _forcing(path: Path) -> tuple[dict[str, "pd.Series[float]"], float, float]:
     values = {"precip": values["precip"], "temp": (values["tmin"] + values["tmax"]) / 2} | values
     if np.array_equal(values["tmin"], values["tmax"], equal_nan=True):  # both are the day's mean
         del values["tmin"], values["tmax"]
-    return {name: pd.Series(own, days) for name, own in values.items()}, latitude, area_m2 / 1e6
+    return pd.DataFrame(values, days), latitude, area_m2 / 1e6
 
 
 def _lines(path: Path) -> list[str]:

@@ -62,7 +62,7 @@ class Caravan(Dataset):
             for kind in kinds
             for table in (self.path / "attributes" / source).glob(f"attributes_{kind}_*.csv")
         )
-        attributes = read_attributes(tables, ",")
+        attributes = read_attributes(tables, ",", wanted)
         return {b: partial(self._record, b, files[b], attributes.get(b, {})) for b in files}
 
     def _record(self, basin: str, path: Path, attributes: dict[str, Any]) -> Record:

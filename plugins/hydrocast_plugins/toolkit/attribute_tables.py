@@ -9,15 +9,17 @@ import pandas as pd
 from hydrocast import HydrocastError
 
 
-def read_attributes(files: Iterable[Path], separator: str) -> dict[str, dict[str, Any]]:
-    """Each basin's attributes, joined by `gauge_id`. A missing one is left out."""
+def read_attributes(
+    files: Iterable[Path], separator: str, ids: list[str]
+) -> dict[str, dict[str, Any]]:
+    """The attributes of the basins with these ids, joined by `gauge_id`. A missing one is left out."""
     basins: dict[str, dict[str, Any]] = {}
     for file in sorted(files):
         try:
             table = pd.read_csv(
                 file, sep=separator, dtype={"gauge_id": str}, encoding_errors="replace"
             )
-            rows = table.set_index("gauge_id").to_dict("index")
+            rows = table[table["gauge_id"].isin(ids)].set_index("gauge_id").to_dict("index")
         except (ValueError, KeyError):
             raise HydrocastError(
                 f"{file} is not a table with one row for each gauge_id, split by '{separator}'. "

@@ -26,18 +26,22 @@ def on_clock(path: Path, stamps: pd.DataFrame, values: pd.DataFrame, zone: str |
     """Both frames are indexed by line number."""
     times, offset = _one_clock(path, stamps, zone)
     notes = [] if offset is None else [f"Times are put on one clock, UTC{offset:+g}."]
-    times = times.sort_values(kind="stable")
-    step = _step(path, times)
-    if step == DAY and times.dt.normalize().nunique() == times.nunique():
-        times = times.dt.normalize()
-    _refuse_stray_year(path, times)
-    values = values.loc[times.index]
-    if times.duplicated().any():
-        _refuse_conflict(path, times, values, step)
-        notes.append("Rows that repeat another are read once.")
-        times = times.drop_duplicates()
+    spacings = np.diff(times.to_numpy())
+    if len(spacings) and np.timedelta64(0) < spacings.min() == spacings.max() <= DAY:
+        step = pd.Timedelta(spacings[0])  # the usual file, which needs none of the checks
+        times = times.dt.normalize() if step == DAY else times
+    else:
+        times = times.sort_values(kind="stable")
+        step = _step(path, times)
+        if step == DAY and times.dt.normalize().nunique() == times.nunique():
+            times = times.dt.normalize()
+        _refuse_stray_year(path, times)
+        if times.duplicated().any():
+            _refuse_conflict(path, times, values.loc[times.index], step)
+            notes.append("Rows that repeat another are read once.")
+            times = times.drop_duplicates()
         values = values.loc[times.index]
-    _refuse_other_step(path, times, step, values)
+        _refuse_other_step(path, times, step, values)
     return Timed(values.set_axis(pd.DatetimeIndex(times)), step, offset, notes)
 
 

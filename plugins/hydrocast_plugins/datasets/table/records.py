@@ -85,7 +85,8 @@ def _without_unusable(rows: Rows, options: Options) -> Rows:
         if column.is_guess and own.count() >= 100:
             if own.is_monotonic_increasing and own.is_unique:
                 return "it counts the rows"
-            likeness = values[["flow", column.name]].corr("spearman").to_numpy()[0, 1]
+            pairs = values[["flow", column.name]].dropna()
+            likeness = pairs[:: len(pairs) // 1000 + 1].corr("spearman").to_numpy()[0, 1]
             return FOLLOWS_FLOW if abs(likeness) > LIKE_FLOW else ""
         return ""
 

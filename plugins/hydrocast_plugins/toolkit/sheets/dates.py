@@ -117,10 +117,9 @@ def _days(
     """The dates in the one order of day, month and year that suits every row."""
     year_first = parts["a"].str.fullmatch(r"\d{4}")
     is_short = ~year_first & (parts["c"].str.len() < 3)
-    iso = _in_order(parts[year_first], "ymd")
-    rest = parts[~year_first]
-    readings = {o: pd.concat([iso, _in_order(rest, o)]).sort_index() for o in ORDERS}
-    tried = [order] if order else ["ymd"] if rest.empty else list(ORDERS)
+    iso, rest = _in_order(parts[year_first], "ymd"), parts[~year_first]
+    tried = [order] if order else ["ymd"] if rest.empty else list(ORDERS)[: 2 + is_short.any()]
+    readings = {o: pd.concat([iso, _in_order(rest, o)]).sort_index() for o in tried}
     best = min(tried, key=lambda o: readings[o].isna().sum())
     days = readings[best]
     if days.hasnans:

@@ -63,13 +63,18 @@ class Numbers:
         return values
 
     def _spelt(self, text: "pd.Series[str]") -> Floats:
-        text = text.str.replace("−", "-").str.replace("[\xa0\u202f’]", " ", regex=True)
+        codes, _ = text.factorize(use_na_sentinel=False)
+        text = (
+            text.drop_duplicates()
+            .str.replace("−", "-")
+            .str.replace("[\xa0\u202f’]", " ", regex=True)
+        )
         first = self._mark(text)
         plain = pd.Series(None, text.index, dtype="str")
         for mark in [first] if self.decimal else [first, *{".", ","} - {first}]:
             digits = text.str.replace(f"[^-+e0-9{mark}]", "", regex=True).str.replace(",", ".")
             plain = plain.fillna(digits.where(text.str.fullmatch(_spelt_with(mark))))
-        return _floats(plain)
+        return _floats(plain)[codes]
 
     def _mark(self, text: "pd.Series[str]") -> str:
         """The mark to go by in a cell such as 1,234."""

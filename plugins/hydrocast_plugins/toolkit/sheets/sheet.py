@@ -91,7 +91,7 @@ def _decode(path: Path) -> str:
     text = from_path(
         path, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1
     ).best()
-    return re.sub(r"\r+\n?", "\n", str(text or "")).rstrip("\x1a")
+    return str(text or "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def _from_workbook(path: Path, layout: Layout, wanted: str | None) -> str:
@@ -184,7 +184,7 @@ def _body(path: Path, text: str, separator: str, start: int, width: int) -> pd.D
         line = min(uneven, default=start + 1)
         raise problem(path, line, "the rows from here on are uneven, or a quote is open.") from None
     lines = np.arange(len(table) + len(uneven)) + start + 1
-    cells = table.to_pandas().set_axis(range(width), axis=1)
+    cells = table.to_pandas(self_destruct=True).set_axis(range(width), axis=1)
     cells = cells.set_axis(np.delete(lines, [line - start - 1 for line in uneven]))
     if '"' in text:
         _refuse_open_quote(path, cells, separator)
@@ -208,9 +208,10 @@ def _body(path: Path, text: str, separator: str, start: int, width: int) -> pd.D
 def _refuse_open_quote(path: Path, cells: pd.DataFrame, separator: str) -> None:
     """A quote that is not closed swallows the rows after it."""
     row = rf"\n.*\d.*[{separator}].*\d"
-    has_rows = cells.apply(lambda column: column.str.contains(row)).any(axis=1)
-    if has_rows.any():
-        raise problem(path, first_line(has_rows), "a quote is opened and not closed. Remove it.")
+    for _, column in cells.items():
+        if column.str.len().max() > 10 and (has_rows := column.str.contains(row)).any():
+            cause = "a quote is opened and not closed. Remove it."
+            raise problem(path, first_line(has_rows), cause)
 
 
 def _uneven(path: Path, line: int, found: int, expected: int) -> HydrocastError:

@@ -1,5 +1,6 @@
 """A workbook's sheets as tab-separated text, so that one reader serves both kinds of file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
@@ -10,16 +11,14 @@ from hydrocast import HydrocastError
 def sheets_as_text(path: Path) -> dict[str, str]:
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = map(book.get_sheet_by_name, book.sheet_names)
-            return {
-                sheet.name: "".join(
-                    "\t".join(map(_text, row)) + "\n"
-                    for row in sheet.to_python(skip_empty_area=False)
-                )
-                for sheet in sheets
-            }
+            sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+            return {s.name: "".join(map(_line, s.to_python(skip_empty_area=False))) for s in sheets}
     except CalamineError as error:
         raise HydrocastError(f"{path} is not a whole workbook ({error}). Save it again.") from None
+
+
+def _line(row: Sequence[object]) -> str:
+    return "\t".join(map(_text, row)) + "\n"
 
 
 def _text(cell: object) -> str:
