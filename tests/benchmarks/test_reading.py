@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from benchmarks.timing import HYDROCAST, call_seconds, command_cost
-from support import load, river, save, shared
+from benchmarks.timing import call_seconds, command_cost
+from support import HYDROCAST, load, river, save, shared
 
 
 def compare(note, work, ours, peer, target=""):

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import BeforeValidator
 
 from hydrocast import Dataset, HydrocastError, Loader, Record, format_step, format_time
 from hydrocast_plugins.toolkit.units import M3_PER_FT3
@@ -25,7 +27,9 @@ NO_FLOW = ["dry", "zfl"]
 class Usgs(Dataset):
     """USGS discharge, daily or sub-daily, from one RDB file or a folder of them."""
 
-    without: tuple[str, ...] = ()
+    without: Annotated[
+        tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
+    ] = ()
     """Qualifiers whose values count as missing: `[e,P]` for estimated and provisional."""
     series: str | None = None
     """The number that starts the column's name, if a site has several discharge series."""

@@ -71,7 +71,7 @@ def test_codes_and_qualifiers():
     values = ["10\tA", "Ice\tP", "16_Rat\tP", "Dry\tA", "-2\tA", "5\tA:e", "\t"]
     path = rdb(f"2020-01-0{day}\t{value}" for day, value in enumerate(values, 1))
     np.testing.assert_allclose(read(path).flow / CFS, [10, np.nan, np.nan, 0, -2, 5, np.nan])
-    assert np.isnan(read(path, without=["e"]).flow[5])
+    assert np.isnan(read(path, without="e").flow[5])
     assert read(path).notes[-1] == "Qualifiers: 1 Dry, 1 Ice, 2 P, 1 Rat, 1 e."
 
 
