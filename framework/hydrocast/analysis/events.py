@@ -10,6 +10,7 @@ from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.hydrograph import Hydrograph
 from hydrocast.errors import HydrocastError
 from hydrocast.record import Floats
+from hydrocast.run_folder import PERIOD_ENDS
 
 TEST_FLOODS = 3
 EARLIER_FLOODS = 1
@@ -60,7 +61,7 @@ def require_flow(dates: Sequence[Dates], comparisons: Sequence[Comparison]) -> N
     if not dates:
         return
     places = pd.concat([comparison.places for comparison in comparisons])
-    ends = places.filter(regex="_(start|end)$").stack()
+    ends = places[PERIOD_ENDS].to_numpy()
     times = pd.to_datetime(ends[ends != ""], format="ISO8601")
     for own in dates:
         if own.last < times.min() or own.first > times.max():

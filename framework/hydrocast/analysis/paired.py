@@ -10,14 +10,21 @@ import numpy as np
 import pandas as pd
 
 from hydrocast.analysis.comparison import TEST_MEAN, Comparison
-from hydrocast.analysis.intervals import FEWEST_BASINS, median_interval, ratio, ratio_interval
+from hydrocast.analysis.intervals import (
+    FEWEST_BASINS,
+    FEWEST_BLOCKS,
+    median_interval,
+    ratio,
+    ratio_interval,
+)
 from hydrocast.errors import unknown
 from hydrocast.record import Floats, Positions
 from hydrocast.scoring import flow_bands
 
 MEASURES = ("mae", "mse")
 MOST_BLOCKS = 20
-SHORTEST_BLOCK = np.timedelta64(14, "D")  # longer than most floods, whose errors go together
+# A block should outlast a flood or a dry spell, whose errors go together.
+BLOCK, SHORTEST_BLOCK = np.timedelta64(30, "D"), np.timedelta64(14, "D")
 
 
 class Skill(NamedTuple):
@@ -81,7 +88,9 @@ class Errors:
 
 def _blocks(comparison: Comparison) -> int:
     first, last = (comparison.places[end].to_numpy("M8[s]") for end in ("test_start", "test_end"))
-    return int(np.clip((last - first).min() // SHORTEST_BLOCK, 1, MOST_BLOCKS))
+    span = (last - first).min()
+    fewest = np.clip(span // SHORTEST_BLOCK, 1, FEWEST_BLOCKS)
+    return int(np.clip(span // BLOCK, fewest, MOST_BLOCKS))
 
 
 def _sums(comparison: Comparison, basin: str, bands: int, blocks: int) -> Floats:

@@ -11,19 +11,20 @@ from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.events import Dates
 from hydrocast.analysis.hydrograph import Hydrograph
 from hydrocast.analysis.intervals import correlation, quantiles
+from hydrocast.record import Floats
 from hydrocast.report import flows, notes
 from hydrocast.report.diagnostics import Diagnostics
 from hydrocast.report.packing import BYTES_PER_FLOAT, Data, pack, size
 from hydrocast.report.scores import Scores
 from hydrocast.report.standings import Standings
 from hydrocast.report.verdict import Verdict
-from hydrocast.report.wording import counted, lead_names, listed
+from hydrocast.report.wording import counted, lead_names, listed, once
 from hydrocast.settings import flatten
 
 # In bytes. With the plotting library, a page stays under 20 MB.
 DATA_ROOM = 13.5e6
 BASINS_ROOM = 2.5e6
-DIAGNOSTICS_ROOM = 2e6
+DIAGNOSTICS_ROOM = (1e6, 3e6)  # the more of it, the less the hydrographs need
 WHOLE_RECORDS_ROOM = 4e6  # past this, the periods before the test are thinned
 PLACE_COLUMNS = [
     *("basin", "name", "latitude", "longitude", "area_km2", "test_start", "test_end"),
@@ -41,70 +42,54 @@ class Chapter:
 def chapter(comparison: Comparison, dates: Sequence[Dates], share: float) -> Chapter:
     standings = Standings(comparison)
     scores = Scores.of(standings)
-    first = Hydrograph.read(comparison, comparison.basins[0], standings.entrants, standings.leads)
-
     per_basin = BYTES_PER_FLOAT * scores.by_basin[..., 0].size + BYTES_PER_PLACE
     mapped = standings.sample_of_basins(comparison.basins, share * BASINS_ROOM / per_basin)
-    data = standings.data() | scores.data() | _places(comparison, scores, mapped)
-
-    room, per_step = share * DATA_ROOM - size(data), flows.bytes_per_step(first)
-    least = per_step * (flows.FEWEST_STEPS + 2 * flows.OVERHEAD_STEPS)
-    drawn = standings.sample_of_basins(mapped, (room - share * DIAGNOSTICS_ROOM / 2) / least)
-    diagnostics = Diagnostics(standings, drawn, share * DIAGNOSTICS_ROOM / 2)
-    room -= size(diagnostics.tables)
-    rooms = room / len(drawn), share * WHOLE_RECORDS_ROOM / len(drawn)
-    data |= _flows(standings, scores, mapped, drawn, dates, diagnostics, rooms)
-    data |= {
-        "diagnostics": diagnostics.tables,
+    by_basin = scores.by_basin.take(np.searchsorted(comparison.basins, mapped), axis=-1)
+    places = comparison.places.loc[mapped].reset_index()[PLACE_COLUMNS]
+    data = {
+        **standings.data(),
+        **scores.data(),
+        "places": json.loads(places.to_json(orient="records")),
+        "byBasin": pack(by_basin),
         "upperBound": comparison.is_upper_bound,
         "basinCount": len(comparison.basins),
         "bandBy": comparison.first.config["band_by"],
     }
+
+    room = share * DATA_ROOM - size(data)
+    first = Hydrograph.read(comparison, mapped[0], standings.entrants, standings.leads)
+    least, wanted = flows.needs(first)
+    limits = np.multiply(DIAGNOSTICS_ROOM, share)
+    drawn = standings.sample_of_basins(mapped, (room - limits[0]) / least)
+    diagnostics = Diagnostics(standings, drawn, np.clip(room - wanted * len(drawn), *limits))
+    room -= size(diagnostics.tables)
+    drawing = flows.Drawing(
+        drawn, dates, diagnostics.marked, room / len(drawn), share * WHOLE_RECORDS_ROOM / len(drawn)
+    )
+    data |= _flows(standings, mapped, by_basin, drawing) | {"diagnostics": diagnostics.tables}
     left_out = _left_out(standings, len(mapped), len(drawn), diagnostics.is_whole)
     return Chapter(_text(standings) | {"left_out": left_out}, data)
 
 
-def _places(comparison: Comparison, scores: Scores, mapped: list[str]) -> Data:
-    places = comparison.places.loc[mapped].reset_index()[PLACE_COLUMNS]
-    return {
-        "places": json.loads(places.to_json(orient="records")),
-        "byBasin": pack(scores.by_basin[..., comparison.places.index.get_indexer(places["basin"])]),
-    }
-
-
-def _flows(
-    standings: Standings,
-    scores: Scores,
-    mapped: list[str],
-    drawn: list[str],
-    dates: Sequence[Dates],
-    diagnostics: Diagnostics,
-    rooms: tuple[float, float],
-) -> Data:
+def _flows(standings: Standings, basins: list[str], scores: Floats, drawing: flows.Drawing) -> Data:
     """All that needs the flows themselves, from one basin in memory at a time."""
     comparison = standings.comparison
     signatures, shares, details = [], [], []
-    for basin in mapped:
+    for basin in basins:
         graph = Hydrograph.read(comparison, basin, standings.entrants, standings.leads)
         signatures.append(flow_signatures.of_hydrograph(graph))
         shares.append([flows.reliability(graph, entrant) for entrant in graph.quantiles])
-        if basin in drawn:
-            room, whole = (int(own / flows.bytes_per_step(graph)) for own in rooms)
-            earlier = whole if len(graph.times) <= whole else flows.EARLIER_STEPS
-            times = np.concatenate([graph.times[:0], *diagnostics.marked.get(basin, [])])
-            marked = (times - graph.times[0]) // graph.step
-            own = flows.flow_data(graph, dates, room - flows.OVERHEAD_STEPS, earlier, marked)
-            details.append({"basin": basin, "signatures": pack(signatures[-1]), **own})
+        if basin in drawing.basins:
+            details.append({"signatures": pack(signatures[-1]), **drawing.data(graph)})
     by_basin = np.stack(signatures, axis=-1)
     amplitude = by_basin[0, 0, 0]
-    own_scores = scores.by_basin[..., comparison.places.index.get_indexer(mapped)]  # type: ignore[arg-type]
     return {
         "details": details,
         "exceedance": flows.EXCEEDANCE,
         "signatureUnits": flow_signatures.UNITS,
         "signatures": pack(quantiles(by_basin, [0.5])[0]),
         "amplitude": pack(amplitude),
-        "correlation": pack(np.stack(correlation(amplitude, own_scores), axis=-1)),
+        "correlation": pack(np.stack(correlation(amplitude, scores), axis=-1)),
         "reliability": [
             {"entrant": entrant, "levels": list(levels), "shares": pack(np.mean(own, axis=0))}
             for (entrant, levels), *own in zip(graph.quantiles.items(), *shares, strict=True)
@@ -116,9 +101,9 @@ def _text(standings: Standings) -> Data:
     comparison = standings.comparison
     places, leads = comparison.places, lead_names(comparison)
     where = places["name"].iloc[0] or places.index[0]
-    span = leads[0] if len(leads) == 1 else f"{leads[0]} to {leads[-1]}"
-    weather = "with" if comparison.is_upper_bound else "without"
-    task = f"forecasts {span} ahead, {weather} the observed weather ahead"
+    span = leads[0] if len(leads) == 1 else once(f"{leads[0]} to {leads[-1]}")
+    weather = "given the weather that came" if comparison.is_upper_bound else "from the past alone"
+    task = f"forecasts {span} ahead, {weather}"
     warnings, others = notes.notes(comparison)
     uncompared = notes.uncompared(comparison)
     return {

@@ -23,20 +23,26 @@ class Diagnostics:
         self.marked: dict[str, list[np.ndarray]] = {}  # the times that tables mark, by basin
         self.is_whole = True
         compared = {"", *standings.comparison.basins}  # a regional fit's tables name no basin
-        for label in standings.runs:
+        for done, label in enumerate(standings.runs):
             tables = Run(standings.comparison.runs[label].path).diagnostics
-            for name, table in tables.items():
-                table = table[table["basin"].isin(compared)].dropna(axis=1, how="all")
+            share = room / (len(standings.runs) - done)
+            # The short tables go first, and leave what they do not need to the long.
+            for i, name in enumerate(sorted(tables, key=lambda name: len(tables[name]))):
+                table = tables[name][tables[name]["basin"].isin(compared)].dropna(axis=1, how="all")
                 if table.shape[1] > 1:
-                    own = self._table(table, basins, room / len(standings.runs) / len(tables))
+                    own = self._table(table, basins, share / (len(tables) - i))
                     self.tables.append({"run": label, "name": name, **own})
+                    used = size(own)
+                    share, room = share - used, room - used
 
     def _table(self, table: pd.DataFrame, basins: list[str], room: float) -> Data:
         rows, body = table.groupby("basin").indices, table.drop(columns="basin")
         shape = _shape(table)
         chosen = [basin for basin in ["", *basins] if basin in rows]
         parts: dict[str, object] = {}
-        for basin, part in zip(chosen, _parts(shape, body, [rows[b] for b in chosen]), strict=True):
+        for basin, part in zip(
+            chosen, _parts(shape, body, [np.asarray(rows[b]) for b in chosen]), strict=True
+        ):
             room -= size(part)
             if (room < 0 and parts) or (shape == "marks" and len(parts) == MOST_MARKED_BASINS):
                 self.is_whole = False

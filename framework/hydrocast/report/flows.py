@@ -1,10 +1,11 @@
 """What the page draws of one basin's flows, in the room that it is given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from hydrocast.analysis.events import Dates, find_events, measure
+from hydrocast.analysis.events import Dates, Event, find_events, measure
 from hydrocast.analysis.hydrograph import Hydrograph
 from hydrocast.analysis.intervals import quantiles
 from hydrocast.record import Floats, Positions
@@ -15,63 +16,60 @@ TAIL = [0, 0.1, 0.2, 0.5, 1, 2, 3, 5, 7.5, 10, 15, 20, 30, 40]
 EXCEEDANCE = [*TAIL, 50, *(100 - percent for percent in reversed(TAIL))]
 FEWEST_STEPS = 300  # of a test period; a page with less room shows fewer basins
 MOST_STEPS = 40_000  # beyond this a browser draws slowly
-EARLIER_STEPS = 1500  # for the periods before the test, unless the page is small
+EARLIER_STEPS = 1000  # for the periods before the test, unless the page is small
 OVERHEAD_STEPS = 100  # the room that the duration curves and the floods' tables take
 
 
-def bytes_per_step(graph: Hydrograph) -> float:
-    bands = sum(len(_bands(own)) for own in graph.quantiles.values())
-    lines = (len(graph.forecasts) + 2 * bands) * graph.forecasts.shape[1]
-    return BYTES_PER_FLOW * (lines + 5)  # the observed and filled flow, the rain and the time
-
-
-def flow_data(
-    graph: Hydrograph, dates: Sequence[Dates], room: int, earlier_room: int, marked: Positions
-) -> Data:
-    """`room` is in steps, and the periods before the test get what is left, up to `earlier_room`.
-
-    `marked` are steps that a diagnostic draws on the observed flow.
-    """
-    events = find_events(graph, dates)
-    windows = [_thin(graph, event.window, max(room // 12, 25)) for event in events]
-    room = max(room - sum(map(len, windows)), FEWEST_STEPS)
+def needs(graph: Hydrograph) -> tuple[float, float]:
+    """The bytes that a basin needs at the least, and to show every step of its test period."""
     test = graph.periods["test"]
-    in_test = _thin(graph, test, min(room, MOST_STEPS))
-    left = min(room - len(in_test), earlier_room, MOST_STEPS)
-    has_earlier = left >= min(test.start, FEWEST_STEPS)
-    earlier = _thin(graph, slice(0, test.start), left) if has_earlier else in_test[:0]
-    steps = np.unique(np.concatenate([earlier, in_test, *windows]))
-    return {
-        "start": int(graph.times[0].astype("M8[ms]").astype(np.int64)),
-        "step": int(graph.step / np.timedelta64(1, "ms")),
-        "periods": {name: (own.start, own.stop) for name, own in graph.periods.items()},
-        "hasEarlier": bool(len(earlier)),
-        "steps": pack(steps, "u4"),
-        "observed": pack_flows(graph.observed[steps]),
-        "filled": pack_flows(graph.filled[steps]),
-        "rain": pack_flows(_heaviest(graph.rain, steps)),
-        "forecasts": pack_flows(graph.forecasts[..., steps]),
-        "bands": [
-            {
-                "entrant": entrant,
-                "percent": percent,
-                "flows": pack_flows(np.array(edges)[..., steps]),
-            }
-            for entrant, own in graph.quantiles.items()
-            for percent, edges in _bands(own).items()
-        ],
-        "duration": pack_flows(_duration(graph.test_lines())),
-        "events": [
-            {
-                "window": (event.window.start, event.window.stop),
-                "peak": event.peak,
-                "period": event.period,
-                "measures": pack(measure(graph, event)),
-            }
-            for event in events
-        ],
-        "backdrop": _backdrop(graph, marked) if len(marked) else None,
-    }
+    steps = FEWEST_STEPS, min(test.stop - test.start, MOST_STEPS) + EARLIER_STEPS
+    least, wanted = (_bytes_per_step(graph) * (own + 2 * OVERHEAD_STEPS) for own in steps)
+    return least, wanted
+
+
+@dataclass(frozen=True)
+class Drawing:
+    basins: list[str]
+    dates: Sequence[Dates]
+    marked: Mapping[str, list[np.ndarray]]  # the times that diagnostics mark, by basin
+    room: float  # in bytes, for each basin
+    whole_room: float  # the same, for a record whose earlier periods are to be drawn in full
+
+    def data(self, graph: Hydrograph) -> Data:
+        events = find_events(graph, self.dates)
+        steps, has_earlier = self._steps(graph, events)
+        return {
+            "basin": graph.basin,
+            "start": int(graph.times[0].astype("M8[ms]").astype(np.int64)),
+            "step": int(graph.step / np.timedelta64(1, "ms")),
+            "periods": {name: (own.start, own.stop) for name, own in graph.periods.items()},
+            "hasEarlier": has_earlier,
+            **_lines(graph, steps),
+            "duration": pack_flows(_duration(graph.test_lines())),
+            "events": [
+                {
+                    "window": (event.window.start, event.window.stop),
+                    "peak": event.peak,
+                    "period": event.period,
+                    "measures": pack(measure(graph, event)),
+                }
+                for event in events
+            ],
+            "backdrop": _backdrop(graph, self.marked.get(graph.basin, [])),
+        }
+
+    def _steps(self, graph: Hydrograph, events: list[Event]) -> tuple[Positions, bool]:
+        """The floods first, then the test period, and the earlier periods if room is left."""
+        room, whole = (int(own / _bytes_per_step(graph)) for own in (self.room, self.whole_room))
+        floods = [_thin(graph, event.window, max(room // 12, 25)) for event in events]
+        room = max(room - OVERHEAD_STEPS - sum(map(len, floods)), FEWEST_STEPS)
+        test = graph.periods["test"]
+        parts = [_thin(graph, test, min(room, MOST_STEPS))]
+        left = min(room - len(parts[0]), MOST_STEPS if len(graph.times) <= whole else EARLIER_STEPS)
+        if test.start and left >= min(test.start, FEWEST_STEPS):
+            parts.append(_thin(graph, slice(0, test.start), left))
+        return np.unique(np.concatenate(parts + floods)), len(parts) > 1
 
 
 def reliability(graph: Hydrograph, entrant: int) -> Floats:
@@ -85,6 +83,27 @@ def reliability(graph: Hydrograph, entrant: int) -> Floats:
         count = np.isfinite(excess).sum(-1).clip(min=1)
         shares.append(np.clip(level, (excess < 0).sum(-1) / count, (excess <= 0).sum(-1) / count))
     return np.column_stack(shares)
+
+
+def _bytes_per_step(graph: Hydrograph) -> float:
+    bands = sum(len(_bands(own)) for own in graph.quantiles.values())
+    lines = (len(graph.forecasts) + 2 * bands) * graph.forecasts.shape[1]
+    return BYTES_PER_FLOW * (lines + 5)  # the observed and filled flow, the rain and the time
+
+
+def _lines(graph: Hydrograph, steps: Positions) -> Data:
+    return {
+        "steps": pack(steps, "u4"),
+        "observed": pack_flows(graph.observed[steps]),
+        "filled": pack_flows(graph.filled[steps]),
+        "rain": pack_flows(_heaviest(graph.rain, steps)),
+        "forecasts": pack_flows(graph.forecasts[..., steps]),
+        "bands": [
+            {"entrant": i, "percent": percent, "flows": pack_flows(np.take(edges, steps, axis=-1))}
+            for i, own in graph.quantiles.items()
+            for percent, edges in _bands(own).items()
+        ],
+    }
 
 
 def _bands(flows: dict[float, Floats]) -> dict[str, list[Floats]]:
@@ -106,8 +125,13 @@ def _duration(lines: Floats) -> Floats:
     return np.stack(quantiles(lines, [1 - percent / 100 for percent in EXCEEDANCE]), axis=-1)
 
 
-def _backdrop(graph: Hydrograph, marked: Positions) -> Data:
-    marked = marked[(marked >= 0) & (marked < len(graph.times))]
+def _backdrop(graph: Hydrograph, times: list[np.ndarray]) -> Data | None:
+    """The observed flow at the marked times, and its outline as far as they go."""
+    if not times:
+        return None
+    known = np.concatenate(times)
+    known = known[(known >= graph.times[0]) & (known <= graph.times[-1])]
+    marked = (known - graph.times[0]) // graph.step
     flow = graph.observed[: marked.max(initial=0) + 1]
     steps = np.union1d(thin(flow, flow, EARLIER_STEPS), marked)
     return {"steps": pack(steps, "u4"), "observed": pack_flows(graph.observed[steps])}

@@ -24,7 +24,7 @@ class Note(NamedTuple):
 def notes(comparison: Comparison) -> tuple[list[Note], list[Note]]:
     """The warnings and the other notes, each once, the commonest first."""
     said = [
-        (label, basin, note)
+        (label, str(basin), note)
         for label, run in comparison.runs.items()
         for basin, text in run.basins.set_index("basin")["notes"][comparison.basins].items()
         for note in text.splitlines()
@@ -76,7 +76,7 @@ def gaps(comparison: Comparison) -> str:
     return (
         f"The records have gaps{where}. Cleaning filled {counted(filled, 'value')}, which left "
         f"{counted(flow, 'flow')} and {counted(weather, 'weather value')} missing. "
-        "Filled and missing flows are never scored."
+        "Models got gaps in their inputs closed from the past. Only observed flows are scored."
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,18 +29,19 @@ class Scores:
         metrics: dict[str, Data] = {}
         for name in standings.runs:
             metrics |= comparison.runs[name].manifest["metrics"]
-        axes = {
+        labels: dict[str, list[Any]] = {
             "period": PERIODS,
             "lead": standings.leads,
             "band": standings.errors.bands,
             "metric": list(metrics),
             "basin": comparison.basins,
         }
+        axes = {key: pd.Index(own) for key, own in labels.items()}
         rows, summaries, by_basin = [], [], []
         for name, table in _tables(standings):
-            places = np.array([pd.Index(own).get_indexer(table[key]) for key, own in axes.items()])  # type: ignore[arg-type]
+            places = np.array([own.get_indexer(pd.Index(table[key])) for key, own in axes.items()])
             wanted = (places >= 0).all(axis=0)
-            values = np.full([len(own) for own in axes.values()], np.nan)  # type: ignore[arg-type]
+            values = np.full([len(own) for own in axes.values()], np.nan)
             values[tuple(places[:, wanted])] = table["value"].to_numpy()[wanted]
             rows.append(name)
             summaries.append(_summary(values))
@@ -48,12 +49,14 @@ class Scores:
         return cls(rows, metrics, np.array(summaries), np.array(by_basin))
 
     def data(self) -> Data:
-        """Without the metrics and periods that have no value at all."""
         has_value = np.isfinite(self.summary[..., 0])
-        metrics = zip(self.metrics.items(), has_value.any(axis=(0, 1, 2, 3)), strict=True)
+        metrics = enumerate(self.metrics.items())
         return {
             "rows": self.rows,
-            "metrics": [{"name": name, **own, "defined": bool(ok)} for (name, own), ok in metrics],
+            "metrics": [
+                {"name": name, **own, "defined": bool(has_value[..., i].any())}
+                for i, (name, own) in metrics
+            ],
             "periods": has_value.any(axis=(0, 2, 3, 4)).tolist(),
             "summary": pack(self.summary),
         }

@@ -21,7 +21,7 @@ def thin(observed: Floats, forecasts: Floats, room: int) -> Positions:
     lines = np.nan_to_num(forecasts, nan=-np.inf).reshape(-1, count)
     floods = _peaks(flow)
     wanted = [
-        [0, count - 1],
+        np.array([0, count - 1]),
         floods[: room // 5],
         lines.argmax(axis=1),
         _highest(flow[None], room // 7),

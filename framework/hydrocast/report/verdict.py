@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -23,30 +24,22 @@ class Verdict:
     def headline(self) -> str:
         if not self._ranking:
             return f"Only {self._reference} was run, so there is nothing to rank."
-        name, skill = self._name(self._ranking[0]), self._best
-        clear, value = skill.low[MAE, :, 0] > 0, skill.value[MAE, :, 0]
-        has_rivals = self._runner_up is not None
+        name, reference = self._name(self._ranking[0]), self._reference
+        value, low = self._best.value[MAE, :, 0], self._best.low[MAE, :, 0]
         if np.isnan(value).all():
-            return f"Skill is undefined here, as {self._reference} makes no error."
-        if clear.all():
-            subject = f"{name} is the best model, and it" if has_rivals else name
-            return f"{subject} beats {self._reference}{self._at(clear)}."
-        subject = f"{name} is the best model, but it" if has_rivals else name
-        if clear.any():
-            return f"{subject} clearly beats {self._reference} only{self._at(clear)}."
-        if np.nanmean(value) > 0 and np.isnan(skill.low[MAE, :, 0]).all():
-            best = " is the best model and" if has_rivals else ""
-            return (
-                f"{name}{best} does better than {self._reference}, in a test too short to be sure."
-            )
-        if np.nanmean(value) > 0:
-            return f"{subject} is not clearly better than {self._reference}."
-        subject = "No model beats" if has_rivals else f"{name} does not beat"
-        rival = self.standings.ranking(MSE)[0]
-        if (self.standings.skills[rival].low[MSE, :, 0] > 0).all():
-            who = self._name(rival) if has_rivals or rival != self._ranking[0] else "it"
-            return f"{subject} {self._reference} on absolute error, though {who} does on squared error."
-        return f"{subject} {self._reference}."
+            return f"Skill is undefined here, as {reference} makes no error."
+        if (low > 0).all():
+            link, claim = "and", f"beats {reference}{self._at(low > 0)}"
+        elif (low > 0).any():
+            link, claim = "but", f"beats {reference} only{self._at(low > 0)}"
+        elif np.nanmean(value) <= 0:
+            return self._defeat()
+        elif np.isnan(low).all():
+            link, claim = "and", f"does better than {reference}, on too few data to be sure"
+        else:
+            link, claim = "but", f"is not clearly better than {reference}"
+        subject = name if self._runner_up is None else f"{name} is the best model, {link} it"
+        return f"{subject} {claim}."
 
     @property
     def tone(self) -> str:
@@ -64,15 +57,27 @@ class Verdict:
         if np.isnan(self._best.value[MAE, :, 0]).all():
             return []
         points = {
-            "By how much": f"{self._margin(self._ranking[0], MAE)}{self._wins()}",
-            "Where it does not" if self._weak.any() else "By flow": self._bands(),
+            "Typical error": f"{self._margin(self._ranking[0], MAE)}{self._wins()}",
+            "Weak spots" if self._weak.any() else "By flow": self._bands(),
             "Against the next best": self._rival(),
             "If floods matter most": self._squared(),
         }
         return [(topic, text) for topic, text in points.items() if text]
 
+    def _defeat(self) -> str:
+        name, reference = self._name(self._ranking[0]), self._reference
+        if self._runner_up is None:
+            text = f"{name} does not beat {reference} overall."
+        else:
+            text = f"No model beats {reference} overall, and {name} comes closest."
+        own = self.standings.ranking(MSE)[0]
+        if (self.standings.skills[own].low[MSE, :, 0] > 0).all():
+            text += f" On squared error alone, {self._name(own)} does beat it."
+        return text
+
     def _margin(self, own: int, measure: int) -> str:
-        skill, parts = self.standings.skills[own], []
+        skill = self.standings.skills[own]
+        parts: list[str] = []
         defined = np.flatnonzero(np.isfinite(skill.value[measure, :, 0])).tolist()
         for lead in spread(defined, 2):
             value, low, high = (part[measure, lead, 0] for part in skill[:3])
@@ -109,20 +114,23 @@ class Verdict:
             "It is not clearly better": (low <= 0) & (high >= 0),
             "It does no better, on too few data to be sure,": untested & (value <= 0),
             "It does better, on too few data to be sure,": untested & (value > 0),
-            f"There are no steps, or {reference} makes no error,": np.isnan(value),
+            f"Skill is undefined, with no steps or no error of {reference},": np.isnan(value),
         }
-        sentences = []
-        for finding, cells in findings.items():
-            places = [
-                f"in {band_phrase(band)}{self._at(leads)}"
-                for band, leads in zip(bands[1:], cells.T[1:], strict=True)
-                if leads.any()
-            ]
-            if cells[:, 1:].all():
-                places = [f"in every flow band{self._at(cells[:, 1])}"]
-            if places:
-                sentences.append(f"{finding} {', and '.join(places)}.")
-        return " ".join(sentences)
+        return " ".join(
+            f"{finding} {self._places(cells)}."
+            for finding, cells in findings.items()
+            if cells[:, 1:].any()
+        )
+
+    def _places(self, cells: np.ndarray) -> str:
+        """The bands and leads of the cells. Neighbouring bands with the same leads are joined."""
+        places = []
+        bands = zip(self.standings.errors.bands[1:], cells.T[1:].tolist(), strict=True)
+        for leads, joined in groupby(bands, key=lambda band: band[1]):
+            names = [name for name, _ in joined]
+            if any(leads):
+                places.append(f"in {band_phrase(names[0], names[-1])}{self._at(np.array(leads))}")
+        return "; ".join(places)
 
     def _rival(self) -> str:
         if self._runner_up is None:

@@ -10,7 +10,7 @@ function rowMenu(view, key, first) {
 const basinPoints = (places, values) => ({
   mode: "markers",
   customdata: places.map(({ basin }) => basin),
-  text: places.map((place, i) => `${plain(placeName(place))}<br>${rounded(values[i])}`),
+  text: places.map((place, i) => `${plain(placeName(place))}<br>${rounded(values[i], true)}`),
   hoverinfo: "text",
 });
 
@@ -75,7 +75,7 @@ function basinTable({ data, state }) {
     "Filled values", "Missing flows", "Missing weather", "Test from", "Test to",
   ];
   const rows = data.places.map((place, b) => [
-    place.basin, place.name, place.area_km2, ...metrics.map((i) => scores[i][b]),
+    place.basin, place.name, place.area_km2, ...metrics.map((i) => estimate([scores[i][b]], data.metrics[i].unit)),
     ...[place.filled, place.missing_flow, place.missing_weather].map(whole), place.test_start, place.test_end,
   ]);
   return [hint("Test scores on all flows, and the gaps in each whole record."), table(scoreFile(data, "basins"), headings, rows)];

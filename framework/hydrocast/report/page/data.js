@@ -37,12 +37,13 @@ function heading(name, unit) {
 
 const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** Two decimals, or three digits for what is much larger or smaller. */
-function rounded(value) {
+/** Two decimals, or fewer for large numbers. `isFlow` keeps the digits of a very small one. */
+function rounded(value, isFlow = false) {
   if (!Number.isFinite(value)) return "–";
   const size = Math.abs(value);
-  if (size >= 1e7) return value.toExponential(1).replace("-", "−");
-  const text = value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : size >= 0.01 || size < 5e-5 ? 2 : 4);
+  let text = value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2);
+  if (size >= 1e7) text = value.toExponential(1);
+  if (isFlow && size > 0 && size < 0.1) text = value.toPrecision(2);
   return Number(text) === 0 ? "0.00" : text.replace("-", "−");
 }
 

@@ -33,8 +33,8 @@ function curves(view) {
 }
 
 const EXPLAINED = new Map([
-  ["half_loss_share", "Loss concentration: the share of samples that make half of the loss"],
-  ["low_flow_loss_share", "The share of the loss that comes from the lower half of flows"],
+  ["half_loss_share", ["Loss concentration: samples that make half the loss", "Share of the samples (–)"]],
+  ["low_flow_loss_share", ["Loss that comes from the lower half of flows", "Share of the loss (–)"]],
 ]);
 
 function curveFigure(data, { name, along, quantity, lines }) {
@@ -50,13 +50,13 @@ function curveFigure(data, { name, along, quantity, lines }) {
   const values = finite(lines.flatMap(({ y }) => [...y]));
   const hasBound = lines.some(({ bound }) => bound);
   const isWide = !hasBound && lowest(values) > 0 && highest(values) > 30 * lowest(values);
+  const key = isPaired ? " (validation solid, training dotted)" : hasBound ? ", with the bounds of chance" : "";
+  const [caption, title] = EXPLAINED.get(quantity) ?? [`${sentence(heading(name))}: ${heading(quantity)}${key}`, sentence(heading(quantity))];
   const layout = {
     showlegend: true,
     xaxis: axis(along === "lag" ? "Lag (steps)" : sentence(heading(along)), { zeroline: false }),
-    yaxis: axis(sentence(heading(quantity)), { type: isWide ? "log" : "linear", hoverformat: ".3~g" }),
+    yaxis: axis(title, { hoverformat: ".3~g", ...(isWide && { type: "log", dtick: 1 }) }),
   };
-  const key = isPaired ? " (validation solid, training dotted)" : hasBound ? ", with the bounds of chance" : "";
-  const caption = EXPLAINED.get(quantity) ?? `${sentence(heading(name))}: ${heading(quantity)}${key}`;
   return figure(`${name}-${quantity}`, traces, layout, { caption, height: 300 });
 }
 

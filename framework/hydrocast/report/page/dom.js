@@ -26,8 +26,9 @@ function menu(view, key, label, options) {
 const numbered = (texts) => texts.map((text, i) => [i, text]);
 
 /** A cell with its interval, which a CSV file gets as two more columns. */
-function estimate([value, low, high]) {
-  return { value, low, high, note: Number.isFinite(low + high) ? `${rounded(low)} to ${rounded(high)}` : "" };
+function estimate([value, low, high], unit) {
+  const [text, from, to] = [value, low, high].map((own) => rounded(own, unit === "m³/s"));
+  return { value, low, high, text, note: Number.isFinite(low + high) ? `${from} to ${to}` : "" };
 }
 
 const modelCell = (data, name) => ({ value: name, swatch: colour(data, name) });
@@ -39,8 +40,10 @@ const modelCell = (data, name) => ({ value: name, swatch: colour(data, name) });
  */
 function table(name, headings, rows, { className = "", groups } = {}) {
   const cells = rows.map((row) => row.map((cell) => (cell instanceof Object ? cell : { value: cell })));
-  const align = (column) => (cells.some((row) => typeof row[column].value === "string") ? "text" : "");
-  const aligns = headings.map((_, column) => align(column));
+  const aligns = headings.map((_, i) => {
+    if (cells.some((row) => typeof row[i].value === "string")) return "text";
+    return cells.some((row) => row[i].note) ? "ranged" : "";
+  });
   const head = element("thead", {},
     groups && element("tr", {}, groups.map(([text, colSpan]) => element("th", { colSpan }, text))),
     element("tr", {}, headings.map((text, i) => element("th", { className: aligns[i] }, text))));
@@ -57,7 +60,7 @@ function tableCell(cell, align) {
   const node = element("td", { className: `${align} ${cell.className ?? ""}`, title: cell.title ?? "" },
     cell.swatch && element("span", { className: "swatch", style: `background: ${cell.swatch}` }),
     text,
-    cell.note && element("small", {}, cell.note));
+    align === "ranged" && element("small", {}, cell.note));
   node.style.background = cell.background ?? "";
   return node;
 }

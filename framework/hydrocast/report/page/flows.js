@@ -48,7 +48,7 @@ function flowFigure(view, name, window, { isShown = () => true, shapes = [], ...
     shapes,
     xaxis: axis("", { type: "date", hoverformat: detail.step % 864e5 ? "%Y-%m-%d %H:%M" : "%Y-%m-%d", range: [x[0], x.at(-1)] }),
     yaxis: { ...yaxis, domain: [0, hasRain ? 0.78 : 1] },
-    ...(hasRain && { yaxis2: axis(`Rain (mm/${stepName(detail.step)})`, { domain: [0.82, 1], range: [1.05 * highest(finite(rain)) || 1, 0], nticks: 3 }) }),
+    ...(hasRain && { yaxis2: axis(`Rain\n(mm/${stepName(detail.step)})`, { domain: [0.82, 1], range: [1.05 * highest(finite(rain)) || 1, 0], nticks: 3 }) }),
   };
   return figure(name, traces, layout, options);
 }
@@ -109,7 +109,7 @@ function floods(view) {
     const rows = unpack(measures)
       .map((leads, i) => [names[i], ...leads[state.lead]])
       .filter(([, size]) => Number.isFinite(size))
-      .map(([name, size, error, delay, volume, halving]) => [name, size, signed(error), hours(delay), signed(volume), hours(halving)]);
+      .map(([name, size, error, delay, volume, halving]) => [name, estimate([size], "m³/s"), signed(error), hours(delay), signed(volume), hours(halving)]);
     const seen = period === "train" || period === "validation" ? ", so not a fair test" : "";
     const caption = `${dateOf(detail, peak)}, ${PERIODS[period] ?? period} period${seen}`;
     const name = `flood-${dateOf(detail, peak).slice(0, 10)}-${period}`;

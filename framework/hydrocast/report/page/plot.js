@@ -13,7 +13,7 @@ const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").re
 
 function axis(title, more = {}) {
   const look = { gridcolor: "#e9edf2", linecolor: "#b4bfcb", zerolinecolor: "#8a949e", automargin: true };
-  return { title: { text: plain(title), standoff: 8 }, exponentformat: "power", ...look, ...more };
+  return { title: { text: plain(title).replace("\n", "<br>"), standoff: 8, font: { size: 13 } }, exponentformat: "power", ...look, ...more };
 }
 
 /** A figure, which is drawn once it is in the page. `onBasin` gets the basin of a clicked point. */
@@ -21,7 +21,7 @@ function figure(name, traces, layout, { caption, height = 360, onBasin } = {}) {
   const plot = element("div", { className: "plot", style: `height: ${height}px` });
   const whole = {
     font: FONT,
-    margin: { l: 60, r: 16, t: 28, b: 44 },
+    margin: { l: 60, r: 16, t: 28, b: 24 },
     legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
     hoverlabel: { namelength: -1 },
     ...layout,

@@ -17,7 +17,7 @@ function scoreTable({ data, state }) {
   const cells = unpack(data.summary).map((row) => row[state.period][state.lead][state.band]);
   const rows = metricOptions(data).map(([i]) => {
     const { name, unit, best } = data.metrics[i];
-    return [heading(name, unit), whole(best), ...cells.map((own) => estimate(own[i]))];
+    return [heading(name, unit), whole(best), ...cells.map((own) => estimate(own[i], unit))];
   });
   const headings = ["Metric", "Perfect", ...data.rows.map((row) => rowName(data, row))];
   return [

@@ -13,12 +13,12 @@ function leaderboard({ data, state }) {
     const scores = unpack(data.summary)[scored]?.[0][state.lead][0];
     return [
       modelCell(data, name),
-      ...[absolute, squared].map((own) => (i ? estimate(own) : own[0])),
+      ...[absolute, squared].map((own) => estimate(i ? own : [own[0]])),
       ...(isMany ? [i ? { value: absolute[3], text: `${absolute[3]} of ${absolute[4]}` } : NaN] : []),
-      ...metrics.map((metric) => scores?.[data.metrics.indexOf(metric)][0]),
+      ...metrics.map((metric) => estimate([scores?.[data.metrics.indexOf(metric)][0]], metric.unit)),
     ];
   };
-  const rows = data.entrants.map(row).sort((a, b) => (b[1].value ?? b[1]) - (a[1].value ?? a[1]));
+  const rows = data.entrants.map(row).sort((a, b) => b[1].value - a[1].value);
   const headings = [
     "Model", "MAE skill", "MSE skill", ...(isMany ? ["Basins won on MAE"] : []),
     ...metrics.map(({ name, unit }) => heading(name, unit)),
@@ -32,19 +32,21 @@ function leaderboard({ data, state }) {
 
 /** Blue above zero and orange below; pale where the interval includes zero. */
 function skillCell([value, low, high], className) {
-  const mark = low > 0 ? "▲" : high < 0 ? "▼" : "";
+  const mark = low > 0 ? "▴" : high < 0 ? "▾" : "";
   const depth = mark ? 0.2 + 0.4 * Math.min(Math.abs(value), 1) : 0.07;
   const { note, ...numbers } = estimate([value, low, high]);
   return {
     ...numbers,
     className,
-    text: `${mark}${rounded(value)}`,
+    text: `${rounded(value)}${mark && `\u2009${mark}`}`,
     title: note && `95% interval: ${note}`,
     background: Number.isFinite(value) ? `rgba(${value > 0 ? "0, 114, 178" : "213, 94, 0"}, ${depth})` : "",
   };
 }
 
-const MARKS = "▲ is clearly better and ▼ clearly worse; a pale cell could be chance. Point at a cell for its interval.";
+const MARKS = "▴ is clearly better and ▾ clearly worse; a pale cell could be chance. Point at a cell for its interval.";
+
+const unbroken = (band) => band.replace("–", "\u2011");
 
 function skillGrid({ data, state }) {
   const rows = data.entrants.slice(1).map(({ name }, i) => [
@@ -55,7 +57,7 @@ function skillGrid({ data, state }) {
   const flow = data.bandBy === "issue" ? "the flow at the issue time" : "the observed flow";
   return [
     hint(`${MEASURES[state.measure]} skill against ${data.entrants[0].name}, in bands of ${flow}. ${MARKS}`),
-    table(scoreFile(data, "skill"), ["Model", ...data.leads.flatMap(() => data.bands)], rows, { className: "grid", groups }),
+    table(scoreFile(data, "skill"), ["Model", ...data.leads.flatMap(() => data.bands.map(unbroken))], rows, { className: "grid", groups }),
   ];
 }
 
@@ -77,16 +79,17 @@ function skillByLead({ data, state }) {
     };
   });
   const ticks = numbered(data.everyLead).filter(([i]) => i % Math.ceil(data.everyLead.length / 12) === 0);
-  const values = finite(traces.flatMap(({ y }) => y));
-  const isCut = lowest(values) < -0.5 && highest(values) > 0;
-  const top = highest(finite(unpack(data.skillByLead).flatMap((own) => own[state.measure].flatMap((cell) => [...cell]))));
+  // One hopeless model must not squash the rest.
+  const ends = unpack(data.skillByLead).map((own) => finite(own[state.measure].flatMap((cell) => [...cell])));
+  const floor = Math.min(lowest(ends[1]) - 0.05, -0.5);
+  const [isCut, top] = [lowest(ends.flat()) < floor, highest(ends.flat())];
   const layout = {
     showlegend: true,
     xaxis: axis("Lead", { tickvals: ticks.map(([i]) => i), ticktext: ticks.map(([, text]) => text), zeroline: false }),
-    yaxis: axis(scoreTitle(data, `${MEASURES[state.measure]} skill`), isCut ? { range: [-0.5, top + 0.05] } : { rangemode: "tozero" }),
+    yaxis: axis(scoreTitle(data, `${MEASURES[state.measure]} skill`), isCut ? { range: [floor, top + 0.05] } : { rangemode: "tozero" }),
   };
   return [
-    hint(`On all flows${isShort ? ", with 95% intervals" : ""}. Zero is ${data.entrants[0].name}.${isCut ? " The axis stops at −0.5; zoom out for the rest." : ""}`),
+    hint(`On all flows${isShort ? ", with 95% intervals" : ""}. Zero is ${data.entrants[0].name}.${isCut ? " Zoom out for what lies below the axis." : ""}`),
     figure("skill-by-lead", traces, layout, { height: 320 }),
   ];
 }
