@@ -48,17 +48,21 @@ def signatures(flows: Floats, rain: Floats, step_days: float) -> Floats:
     No change is taken across a gap.
     """
     known = ~np.isnan(flows[0])
-    if known.sum() < 3:
+    if known.sum() < 2:
         return np.full((len(flows), len(UNITS)), np.nan)
-    change, whole = np.diff(flows), flows[:, known]
-    wet = known & ~np.isnan(rain)
+    whole, wet = flows[:, known], known & ~np.isnan(rain)
+    # From hour to hour, a gauge's rounding and flutter would drown the shape of a flood.
+    steps = max(round(1 / step_days), 1)
+    daily = flows[:, : len(known) // steps * steps].reshape(len(flows), len(known) // steps, steps).mean(axis=2)
+    days, change = steps * step_days, np.diff(daily)
+    water = daily[:, ~np.isnan(daily[0])].clip(min=0)
     with np.errstate(all="ignore"):
         mean = whole.mean(axis=1)
         columns = (
-            np.nansum(np.abs(change), axis=1) / np.count_nonzero(known[1:] & known[:-1]) / mean,
-            baseflow(whole.clip(min=0), step_days).sum(axis=1) / whole.clip(min=0).sum(axis=1),
-            _recession(flows, change < 0) ** (1 / step_days),
-            _rising_limbs(change > 0) / step_days,
+            np.nansum(np.abs(np.diff(flows)), axis=1) / (known[1:] & known[:-1]).sum() / mean,
+            baseflow(water, days).sum(axis=1) / water.sum(axis=1),
+            _recession(daily, change < 0) ** (1 / days),
+            _rising_limbs(change > 0) / days,
             flows[:, wet].sum(axis=1) / rain[wet].sum(),
             whole.std(axis=1) / mean,
         )
@@ -93,11 +97,13 @@ def _quickflow(flows: Floats, keep: float) -> Floats:
 
 def _recession(flows: Floats, falls: np.ndarray) -> Floats:
     """The median ratio of one flow to the last, from the second step of each fall."""
+    if falls.shape[1] < 2:
+        return np.full(len(flows), np.nan)
     receding = falls[:, 1:] & falls[:, :-1] & (flows[:, 2:] > 0)
     return quantiles(np.where(receding, flows[:, 2:] / flows[:, 1:-1], np.nan), [0.5])[0]
 
 
 def _rising_limbs(rises: np.ndarray) -> Floats:
     """The number of rising limbs over the steps spent rising."""
-    starts = rises[:, 0] + (rises[:, 1:] & ~rises[:, :-1]).sum(axis=1)
+    starts = rises[:, :1].sum(axis=1) + (rises[:, 1:] & ~rises[:, :-1]).sum(axis=1)
     return starts / rises.sum(axis=1)

@@ -1,5 +1,6 @@
 """95% confidence intervals: of a median over basins, and of a ratio of errors over time."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,17 +20,16 @@ class Estimate(NamedTuple):
     high: Floats
 
 
-def quantiles(values: Floats, levels: list[float]) -> list[Floats]:
-    """Over the last axis, without the NaNs. `np.nanquantile` would loop in Python."""
-    ordered, count = _ordered(values)
-    return [_at(ordered, level * (count - 1)) for level in levels]
+def quantiles(values: Floats, levels: Sequence[float]) -> Floats:
+    """Over the last axis, without the NaNs, with the levels first. `np.nanquantile` is slow."""
+    return _ranked(values, np.multiply.outer(_count(values) - 1, levels))
 
 
 def median_interval(values: Floats) -> Estimate:
     """The median over the last axis, between order statistics that assume no distribution."""
-    ordered, count = _ordered(values)
-    ranks = np.array([_rank(n) for n in range(values.shape[-1] + 1)])[count]
-    return Estimate(*(_at(ordered, rank) for rank in ((count - 1) / 2, ranks, count - 1 - ranks)))
+    counts, which = np.unique(count := _count(values), return_inverse=True)
+    low = np.array([_rank(int(n)) for n in counts])[which].reshape(count.shape)
+    return Estimate(*_ranked(values, np.stack([(count - 1) / 2, low, count - 1 - low], axis=-1)))
 
 
 def ratio_interval(errors: Floats, others: Floats) -> Estimate:
@@ -96,14 +96,14 @@ def _rank(count: int) -> float:
     return k - 1 + (count - k) * part / (k + (count - 2 * k) * part)
 
 
-def _ordered(values: Floats) -> tuple[Floats, np.ndarray]:
-    return np.sort(values), np.asarray(np.count_nonzero(~np.isnan(values), axis=-1))
+def _count(values: Floats) -> np.ndarray:
+    return np.asarray(np.count_nonzero(~np.isnan(values), axis=-1))
 
 
-def _at(ordered: Floats, rank: Floats) -> Floats:
-    place = np.nan_to_num(np.asarray(rank)).clip(min=0)[..., None]
+def _ranked(values: Floats, ranks: Floats) -> Floats:
+    """The values at fractional ranks, whose axis moves from last to first."""
+    ordered, place = np.sort(values), np.nan_to_num(ranks).clip(min=0)
     low, high = (
-        np.take_along_axis(ordered, end.astype(int), -1)[..., 0]
-        for end in (np.floor(place), np.ceil(place))
+        np.take_along_axis(ordered, end.astype(int), -1) for end in (np.floor(place), np.ceil(place))
     )
-    return low + (high - low) * (rank % 1)
+    return np.moveaxis(low + (high - low) * (ranks % 1), -1, 0)

@@ -17,6 +17,7 @@ from hydrocast.report.notes import failed_jobs
 from hydrocast.run_folder import Run, comparable_groups
 
 PAGE = Path(__file__).with_name("page")
+TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(PAGE), autoescape=True)
 MARK = '<meta name="generator" content="hydrocast">'
 SCRIPTS = ("data", "dom", "plot", "skill", "scores", "basins", "flows", "diagnostics", "main")
 
@@ -33,8 +34,7 @@ def write_report(
     # Found, not imported: only the script that the package ships is used.
     plotly = Path(str(find_spec("plotly").origin)).with_name("package_data")  # type: ignore[union-attr]
 
-    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(PAGE), autoescape=True)
-    page = templates.get_template("report.html").stream(
+    page = TEMPLATES.get_template("report.html").stream(
         mark=MARK,
         version=version("hydrocast"),
         chapters=chapters,

@@ -122,7 +122,7 @@ def _heaviest(rain: Floats, steps: Positions) -> Floats:
 
 
 def _duration(lines: Floats) -> Floats:
-    return np.stack(quantiles(lines, [1 - percent / 100 for percent in EXCEEDANCE]), axis=-1)
+    return np.moveaxis(quantiles(lines, [1 - percent / 100 for percent in EXCEEDANCE]), 0, -1)
 
 
 def _backdrop(graph: Hydrograph, times: list[np.ndarray]) -> Data | None:

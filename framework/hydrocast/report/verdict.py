@@ -39,13 +39,17 @@ class Verdict:
         else:
             link, claim = "but", f"is not clearly better than {reference}"
         subject = name if self._runner_up is None else f"{name} is the best model, {link} it"
-        return f"{subject} {claim}."
+        worse = (self._best.high[MAE] < 0).all(axis=0, keepdims=True)  # at every lead
+        if not worse[:, 1:].any():
+            return f"{subject} {claim}."
+        return f"{subject} {claim}. It loses {self._places(worse, by_lead=False)}."
 
     @property
     def tone(self) -> str:
         if not self._ranking or not (self._best.value[MAE, :, 0] > 0).any():
             return "poor"
-        return "good" if (self._best.low[MAE, :, 0] > 0).all() else "mixed"
+        is_good = (self._best.low[MAE, :, 0] > 0).all() and not (self._best.high[MAE] < 0).any()
+        return "good" if is_good else "mixed"
 
     @property
     def points(self) -> list[tuple[str, str]]:
@@ -108,12 +112,10 @@ class Verdict:
             return ""
         if not self._weak.any():
             return f"It beats {reference} in every flow band{self._at(low[:, 1] > 0)}."
-        untested = np.isnan(low) & np.isfinite(value)
         findings = {
             f"It is worse than {reference}": high < 0,
-            "It is not clearly better": (low <= 0) & (high >= 0),
-            "It does no better, on too few data to be sure,": untested & (value <= 0),
-            "It does better, on too few data to be sure,": untested & (value > 0),
+            "It is no better": ~(high < 0) & (value <= 0),
+            "Its gain could be chance": ~(low > 0) & (value > 0),
             f"Skill is undefined, with no steps or no error of {reference},": np.isnan(value),
         }
         return " ".join(
@@ -122,15 +124,16 @@ class Verdict:
             if cells[:, 1:].any()
         )
 
-    def _places(self, cells: np.ndarray) -> str:
+    def _places(self, cells: np.ndarray, by_lead: bool = True) -> str:
         """The bands and leads of the cells. Neighbouring bands with the same leads are joined."""
         places = []
         bands = zip(self.standings.errors.bands[1:], cells.T[1:].tolist(), strict=True)
         for leads, joined in groupby(bands, key=lambda band: band[1]):
             names = [name for name, _ in joined]
             if any(leads):
-                places.append(f"in {band_phrase(names[0], names[-1])}{self._at(np.array(leads))}")
-        return "; ".join(places)
+                when = self._at(np.array(leads)) if by_lead else ""
+                places.append(f"in {band_phrase(names[0], names[-1])}{when}")
+        return ", and ".join(places)
 
     def _rival(self) -> str:
         if self._runner_up is None:

@@ -35,7 +35,7 @@ function stationMap(view) {
   const values = unpack(data.byBasin)[state.mapRow][state.lead][state.mapMetric];
   const [x, y] = ["longitude", "latitude"].map((key) => data.places.map((place) => place[key] ?? NaN));
   const [across, up] = [x, y].map((own) => [lowest(finite(own)) - 3, highest(finite(own)) + 3]);
-  const colorbar = { title: { text: plain(scoreTitle(data, name, unit)), side: "right" }, thickness: 12, outlinewidth: 0 };
+  const colorbar = { title: { text: plain(scoreTitle(name, unit)), side: "right" }, thickness: 12, outlinewidth: 0 };
   const marker = { size: x.length > 100 ? 8 : 12, color: values, line: { color: INK, width: 0.7 }, colorbar };
   const stations = { ...basinPoints(data.places, values), x, y, marker: { ...marker, ...mapColours(name, values) } };
   const frame = { showgrid: false, zeroline: false, showline: true, mirror: true };
@@ -59,7 +59,7 @@ function amplitudePlot(view) {
   const test = Number.isFinite(r) ? `r = ${rounded(r)}, p ${p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`}` : "r is undefined";
   const marker = { size: 8, color: colour(data, row), line: { color: INK, width: 0.5 } };
   const points = { ...basinPoints(data.places, y), name: plain(`${rowName(data, row)}: ${test}`), x: unpack(data.amplitude), y, marker };
-  const layout = { showlegend: true, xaxis: axis("Amplitude index (–)"), yaxis: axis(scoreTitle(data, name, unit)) };
+  const layout = { showlegend: true, xaxis: axis("Amplitude index (–)"), yaxis: axis(scoreTitle(name, unit)) };
   return [
     hint("The amplitude index is the mean change of flow from one step to the next, over the mean flow. " +
       "Each point is a basin in the test period; r is Pearson's correlation."),

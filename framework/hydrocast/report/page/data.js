@@ -35,6 +35,7 @@ function heading(name, unit) {
   return words.replace(CAPITALS, (word) => word.toUpperCase()) + (unit ? ` (${unit})` : "");
 }
 
+const isFreeRun = (data) => data.leads[0] === "free run";
 const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Two decimals, or fewer for large numbers. `isFlow` keeps the digits of a very small one. */

@@ -97,7 +97,7 @@ function modelTables(view) {
     return typeof value === "number" ? whole(Number.isInteger(value) ? value : Number(value.toPrecision(Math.abs(value) < 1000 ? 4 : 7))) : value;
   };
   const cards = tablesOf(view, "table").map(({ run, name, columns, part: { rows, count } }) =>
-    element("figure", {},
+    element("figure", { className: columns.length > 5 ? "wide" : "" },
       element("figcaption", {}, `${run}: ${heading(name)}${count > rows.length ? `, the first ${rows.length} of ${count} rows` : ""}`),
       table(name, columns.map((column) => heading(column)), rows.map((row) => row.map(cell)))));
   return [cards.length ? sideBySide(cards) : hint(LEFT_OUT)];

@@ -48,9 +48,20 @@ function flowFigure(view, name, window, { isShown = () => true, shapes = [], ...
     shapes,
     xaxis: axis("", { type: "date", hoverformat: detail.step % 864e5 ? "%Y-%m-%d %H:%M" : "%Y-%m-%d", range: [x[0], x.at(-1)] }),
     yaxis: { ...yaxis, domain: [0, hasRain ? 0.78 : 1] },
-    ...(hasRain && { yaxis2: axis(`Rain\n(mm/${stepName(detail.step)})`, { domain: [0.82, 1], range: [1.05 * highest(finite(rain)) || 1, 0], nticks: 3 }) }),
+    ...(hasRain && { yaxis2: axis(`Rain\n(mm/${stepName(detail.step)})`, { domain: [0.82, 1], autorange: "reversed", rangemode: "tozero", nticks: 3, fixedrange: true }) }),
   };
+  recall(view.memory, name, `${detail.basin} ${window}`, traces, layout);
   return figure(name, traces, layout, options);
+}
+
+/** Keep the reader's zoom and choice of lines, which Plotly writes into the last figure's objects. */
+function recall(memory, name, span, traces, layout) {
+  const last = memory.get(name);
+  if (last?.span === span) layout.xaxis.range = last.layout.xaxis.range;
+  for (const trace of traces.filter(({ legendgroup }) => legendgroup)) {
+    trace.visible = last?.traces.findLast((own) => own.legendgroup === trace.legendgroup)?.visible ?? trace.visible;
+  }
+  memory.set(name, { span, traces, layout });
 }
 
 function bandOutline(times, lows, highs) {

@@ -10,37 +10,37 @@ function sections(view) {
   const scopes = [...(data.diagnostics.some(({ median }) => median) ? [["median", "median over basins"]] : []), ["basin", "the chosen basin"]];
   return {
     "Which model is best": [
-      { title: "Leaderboard", draw: leaderboard, isScore: true },
-      { title: "Skill by lead and flow", draw: skillGrid, isScore: true, applies: hasModels, menus: () => [measureMenu(view)] },
-      { title: "Skill by lead", draw: skillByLead, isScore: true, applies: hasModels && data.everyLead.length > 1 },
-      { title: "Model against model", draw: pairs, isScore: true, applies: data.shown > 2 },
+      { title: "Leaderboard", draw: leaderboard },
+      { title: isFreeRun(data) ? "Skill by flow" : "Skill by lead and flow", draw: skillGrid, applies: hasModels, menus: () => [measureMenu(view)] },
+      { title: "Skill by lead", draw: skillByLead, applies: hasModels && data.everyLead.length > 1 },
+      { title: "Model against model", draw: pairs, applies: data.shown > 2 },
     ],
     "The flows": [
       { title: "Hydrograph", draw: hydrograph, menus: () => [menu(view, "span", "Period", spans)] },
-      { title: "Floods", draw: floods, isScore: true },
+      { title: "Floods", draw: floods },
       { title: "Flow duration curve", draw: durationCurve },
       { title: "Signatures", draw: basinSignatures },
     ],
     "The scores": [
-      { title: "Every metric", draw: scoreTable, isScore: true, applies: hasScores, menus: () => [periodMenu(view), bandMenu(view)] },
+      { title: "Every metric", draw: scoreTable, applies: hasScores, menus: () => [periodMenu(view), bandMenu(view)] },
       { title: "Reliability of the intervals", draw: reliability, applies: data.reliability.length > 0 },
     ],
     "Over the basins": !isMany ? [] : [
       {
-        title: "Spread of the scores", draw: distributions, isScore: true, applies: hasScores,
+        title: "Spread of the scores", draw: distributions, applies: hasScores,
         menus: () => [metricMenu(view, "spreadMetric", "mae_skill"), periodMenu(view)],
       },
       {
-        title: "Map", draw: stationMap, isScore: true,
+        title: "Map", draw: stationMap,
         applies: hasScores && data.places.some(({ latitude, longitude }) => latitude !== null && longitude !== null),
         menus: () => [rowMenu(view, "mapRow", best), metricMenu(view, "mapMetric", "mae_skill")],
       },
       {
-        title: "Flashiness against score", draw: amplitudePlot, isScore: true, applies: hasScores && data.basinCount > 2,
+        title: "Flashiness against score", draw: amplitudePlot, applies: hasScores && data.basinCount > 2,
         menus: () => [rowMenu(view, "amplitudeRow", reference), metricMenu(view, "amplitudeMetric", "nse")],
       },
       { title: "Typical signatures", draw: signatures },
-      { title: "Every basin", draw: basinTable, isScore: true, menus: () => [rowMenu(view, "mapRow", best)] },
+      { title: "Every basin", draw: basinTable, menus: () => [rowMenu(view, "mapRow", best)] },
     ],
     "Inside the models": [
       { title: "Curves of the fit", draw: curves, applies: hasShape("curves"), menus: () => [menu(view, "curves", "Show", scopes)] },
@@ -54,7 +54,7 @@ function sections(view) {
 }
 
 function layOut(data, root) {
-  const view = { data, state: {}, watchers: [], panels: [] };
+  const view = { data, state: {}, memory: new Map(), watchers: [], panels: [] };
   view.set = (key, value) => {
     view.state[key] = value;
     view.watchers.forEach((watcher) => watcher());
@@ -73,7 +73,7 @@ function layOut(data, root) {
   schedule(view.panels);
 }
 
-function addPanel(view, { title, draw, isScore, menus = () => [] }) {
+function addPanel(view, { title, draw, menus = () => [] }) {
   const [head, body] = [element("h3"), element("div")];
   const controls = element("div", { className: "controls" }, menus());
   const panel = { body, used: new Set() };
@@ -84,10 +84,12 @@ function addPanel(view, { title, draw, isScore, menus = () => [] }) {
     const old = [...body.querySelectorAll(".plot")];
     body.replaceChildren(...draw({ ...view, state }));
     old.forEach((plot) => Plotly.purge(plot));
-    const { leads, everyLead, basinCount, upperBound } = view.data;
+    const { leads, basinCount, upperBound } = view.data;
     const basin = panel.used.has("basin") && basinCount > 1 ? `, basin ${view.state.basin}` : "";
-    const lead = panel.used.has("lead") && everyLead[0] !== "free run" ? `, ${leads[view.state.lead]} ahead` : "";
-    head.replaceChildren(title + basin + lead, isScore && upperBound ? element("span", { className: "badge" }, "upper bound") : "");
+    const lead = panel.used.has("lead") && !isFreeRun(view.data) ? `, ${leads[view.state.lead]} ahead` : "";
+    const isBound = upperBound && (panel.used.has("lead") || panel.used.has("measure"));
+    head.replaceChildren(title + basin + lead, isBound ? element("span", { className: "badge" }, "upper bound") : "");
+    section.dataset.title = title + basin + lead + (isBound ? " (upper bound)" : "");
     await Promise.all([...body.querySelectorAll(".plot")].map((plot) => plot.draw()));
   };
   view.panels.push(panel);

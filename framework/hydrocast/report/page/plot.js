@@ -5,7 +5,8 @@ const FONT = { family: "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif", si
 const CONFIG = {
   responsive: true,
   displaylogo: false,
-  modeBarButtons: [["zoom2d", "pan2d", "zoomOut2d", "resetScale2d"]],
+  doubleClick: "autosize",
+  modeBarButtons: [["zoom2d", "pan2d", "zoomOut2d", "autoScale2d"]],
 };
 
 /** Plotly reads tags in any text that it draws. */
@@ -30,8 +31,13 @@ function figure(name, traces, layout, { caption, height = 360, onBasin } = {}) {
     await Plotly.newPlot(plot, traces, whole, CONFIG);
     if (onBasin) plot.on("plotly_click", ({ points }) => onBasin(points[0].customdata));
   };
-  const save = (format, scale) => () =>
-    Plotly.downloadImage(plot, { format, scale, filename: name, width: plot.clientWidth, height });
+  const save = (format, scale) => () => {
+    // Away from the page, a figure has to name its own basin and lead, and any upper bound.
+    const text = plain([plot.closest("section").dataset.title, caption].filter(Boolean).join(": "));
+    const title = { text, x: 0.01, yref: "container", automargin: true, pad: { t: 8, b: 8 }, font: { size: 13 } };
+    const options = { format, scale, filename: name, width: Math.max(plot.clientWidth, 900), height: height + 40 };
+    return Plotly.downloadImage({ data: plot.data, layout: { ...plot.layout, title } }, options);
+  };
   return element("figure", {},
     caption && element("figcaption", {}, caption), plot, buttons({ SVG: save("svg", 1), PNG: save("png", 2) }));
 }
@@ -72,10 +78,7 @@ function flowScale(scale, observed, forecasts) {
   };
 }
 
-/** An axis title for a score, which says when it was earned with the observed weather ahead. */
-function scoreTitle(data, name, unit) {
-  return `${heading(name)} (${unit || "–"})${data.upperBound ? ", upper bound" : ""}`;
-}
+const scoreTitle = (name, unit) => `${heading(name)} (${unit || "–"})`;
 
-/** A file name that says the same. */
+/** A table's file name, which says when its scores were earned with the observed weather ahead. */
 const scoreFile = (data, name) => (data.upperBound ? `${name}-upper-bound` : name);

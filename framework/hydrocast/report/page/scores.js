@@ -36,7 +36,7 @@ function distributions({ data, state }) {
     const id = band ? band + 1 : "";
     const domain = [band + 0.24, band + 1].map((edge) => (edge - 0.24) / (data.bands.length - 0.24));
     layout[`xaxis${id}`] = axis("", { type: "category", domain, anchor: `y${id}` });
-    layout[`yaxis${id}`] = axis(band ? "" : scoreTitle(data, name, unit), { anchor: `x${id}`, hoverformat: ".3~r" });
+    layout[`yaxis${id}`] = axis(band ? "" : scoreTitle(name, unit), { anchor: `x${id}`, hoverformat: ".3~r" });
     return unpack(data.summary).map((row, i) => {
       const statistics = row[state.period][state.lead][band][state.spreadMetric];
       const [median, , , lowerfence, q1, q3, upperfence] = Array.from(statistics, (value) => [value]);
@@ -81,7 +81,8 @@ function reliability({ data, state }) {
 function signatureTable(data, values, lead) {
   const headings = Object.entries(data.signatureUnits).map(([name, unit]) => sentence(heading(name, unit)));
   const names = [{ value: "observed", swatch: "#000" }, ...data.entrants.map(({ name }) => modelCell(data, name))];
-  return table("signatures", ["Flow", ...headings], unpack(values).map((line, i) => [names[i], ...line[lead]]));
+  const cell = (value) => ({ value, text: Number.isFinite(value) ? value.toFixed(3) : "–" });
+  return table("signatures", ["Flow", ...headings], unpack(values).map((line, i) => [names[i], ...Array.from(line[lead], cell)]));
 }
 
 function signatures({ data, state }) {

@@ -53,7 +53,7 @@ function skillGrid({ data, state }) {
     modelCell(data, name),
     ...unpack(data.skill)[i + 1][state.measure].flatMap((bands) => bands.map((own, b) => skillCell(own, b ? "" : "first"))),
   ]);
-  const groups = [["", 1], ...data.leads.map((lead) => [lead, data.bands.length])];
+  const groups = isFreeRun(data) ? null : [["", 1], ...data.leads.map((lead) => [lead, data.bands.length])];
   const flow = data.bandBy === "issue" ? "the flow at the issue time" : "the observed flow";
   return [
     hint(`${MEASURES[state.measure]} skill against ${data.entrants[0].name}, in bands of ${flow}. ${MARKS}`),
@@ -86,7 +86,7 @@ function skillByLead({ data, state }) {
   const layout = {
     showlegend: true,
     xaxis: axis("Lead", { tickvals: ticks.map(([i]) => i), ticktext: ticks.map(([, text]) => text), zeroline: false }),
-    yaxis: axis(scoreTitle(data, `${MEASURES[state.measure]} skill`), isCut ? { range: [floor, top + 0.05] } : { rangemode: "tozero" }),
+    yaxis: axis(scoreTitle(`${MEASURES[state.measure]} skill`), isCut ? { range: [floor, top + 0.05] } : { rangemode: "tozero" }),
   };
   return [
     hint(`On all flows${isShort ? ", with 95% intervals" : ""}. Zero is ${data.entrants[0].name}.${isCut ? " Zoom out for what lies below the axis." : ""}`),
