@@ -3,6 +3,7 @@
 These names are the public interface, for scripts and for plugins alike.
 """
 
+from hydrocast import analysis
 from hydrocast.api import forecast, inspect, run, sweep
 from hydrocast.dataset import Dataset, Loader
 from hydrocast.errors import HydrocastError, unknown
@@ -34,6 +35,7 @@ __all__ = [
     "State",
     "Task",
     "Training",
+    "analysis",
     "array_library",
     "atomic",
     "calendar_day",

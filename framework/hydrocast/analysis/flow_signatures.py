@@ -53,7 +53,11 @@ def signatures(flows: Floats, rain: Floats, step_days: float) -> Floats:
     whole, wet = flows[:, known], known & ~np.isnan(rain)
     # From hour to hour, a gauge's rounding and flutter would drown the shape of a flood.
     steps = max(round(1 / step_days), 1)
-    daily = flows[:, : len(known) // steps * steps].reshape(len(flows), len(known) // steps, steps).mean(axis=2)
+    daily = (
+        flows[:, : len(known) // steps * steps]
+        .reshape(len(flows), len(known) // steps, steps)
+        .mean(axis=2)
+    )
     days, change = steps * step_days, np.diff(daily)
     water = daily[:, ~np.isnan(daily[0])].clip(min=0)
     with np.errstate(all="ignore"):

@@ -52,7 +52,7 @@ def ratio_interval(errors: Floats, others: Floats) -> Estimate:
         )
         effective = shares.sum(-1) ** 2 / (shares**2).sum(-1)
         freedom = np.maximum(effective - 1, 1)
-        error = logs.std(-1).filled(0) * np.sqrt(1 + 1 / freedom)
+        error = np.ma.filled(logs.std(-1), 0) * np.sqrt(1 + 1 / freedom)
         enough = np.count_nonzero(shares, axis=-1) >= FEWEST_BLOCKS
         factor = np.where(enough, np.exp(stdtrit(freedom, 1 - TAIL) * error), np.nan)
         return Estimate(value, value / factor, value * factor)
@@ -104,6 +104,7 @@ def _ranked(values: Floats, ranks: Floats) -> Floats:
     """The values at fractional ranks, whose axis moves from last to first."""
     ordered, place = np.sort(values), np.nan_to_num(ranks).clip(min=0)
     low, high = (
-        np.take_along_axis(ordered, end.astype(int), -1) for end in (np.floor(place), np.ceil(place))
+        np.take_along_axis(ordered, end.astype(int), -1)
+        for end in (np.floor(place), np.ceil(place))
     )
     return np.moveaxis(low + (high - low) * (ranks % 1), -1, 0)

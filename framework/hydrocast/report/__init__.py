@@ -12,7 +12,7 @@ from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.events import parse_dates, require_flow
 from hydrocast.errors import unknown
 from hydrocast.files import atomic
-from hydrocast.report.chapter import chapter
+from hydrocast.report.chapters import chapter
 from hydrocast.report.notes import failed_jobs
 from hydrocast.run_folder import Run, comparable_groups
 

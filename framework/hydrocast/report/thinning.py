@@ -22,11 +22,11 @@ def thin(observed: Floats, forecasts: Floats, room: int) -> Positions:
     floods = _peaks(flow)
     wanted = [
         np.array([0, count - 1]),
-        floods[: room // 5],
+        floods[: room // 3],
         lines.argmax(axis=1),
         _highest(flow[None], room // 7),
         _highest(-flow[None], room // 7),  # a gap counts as the lowest, so it stays a gap
-        _highest(lines, room // 50),
+        _highest(lines, room // 30),
         (floods[:, None] + AROUND_A_FLOOD).clip(0, count - 1),
         np.argsort(-flow)[:room],
     ]
