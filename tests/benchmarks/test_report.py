@@ -42,7 +42,7 @@ def test_the_page_is_small(study, note):
 
 
 def test_no_flood_peak_is_lost(study, note):
-    """In every basin: each observed peak in the top 5% of test flows, and each forecast's highest."""
+    """In every basin: each observed peak in the top 5% of test flows, and a forecast's highest."""
     folder, _ = study
     (data,) = page_data(folder / "report.html")
     first = find_runs(folder)[0]
