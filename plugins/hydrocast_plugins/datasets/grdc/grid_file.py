@@ -102,7 +102,7 @@ class GridFile:
     def values(self, name: str, hours: slice, cells: Positions) -> Floats:
         """A variable in our units, as hours × the file's own cells, with NaN for fill."""
         field = self.fields[name]
-        stored = _stored(field.array, hours).take(cells, axis=1)
+        stored = _stored(field.array, hours, cells)
         values = stored.astype(float)
         if stored.dtype.kind != "f":  # packed by the user, to save space
             fills = [field.attributes.get(key, np.nan) for key in ("_FillValue", "missing_value")]
@@ -118,7 +118,7 @@ def _last_axis(array: Any) -> str:
     return array.dimensions[-1]
 
 
-def _stored(array: Any, hours: slice) -> NDArray[Any]:
+def _stored(array: Any, hours: slice, cells: Positions) -> NDArray[Any]:
     shape = array.shape
     size = shape[-2] * shape[-1]
     if isinstance(array, h5py.Dataset) and array.size == size:
@@ -132,8 +132,8 @@ def _stored(array: Any, hours: slice) -> NDArray[Any]:
                 kind = array.dtype
                 shuffled = deflate.zlib_decompress(chunk, size * kind.itemsize)
                 planes = np.frombuffer(shuffled, np.uint8).reshape(kind.itemsize, size)
-                return np.stack(list(planes), axis=1).view(kind).reshape(1, size)
-    return array[hours if len(shape) > 2 and shape[0] > 1 else ...].reshape(-1, size)
+                return np.stack([plane.take(cells) for plane in planes], axis=1).view(kind).T
+    return array[hours if len(shape) > 2 and shape[0] > 1 else ...].reshape(-1, size)[:, cells]
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Area-weighted basin means of NLDAS-2 grids."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +16,20 @@ VALUES_AT_ONCE = 2_000_000
 Shares = tuple[Positions, Floats]  # a basin's cells, and the share of its area in each
 
 
-class Weights(NamedTuple):
-    cells: Positions  # those of a file that lie in any basin
-    matrix: sparse.csr_array  # basins × those cells
-    cover: Floats
+class Weights:
+    def __init__(self, cells: Positions, matrix: sparse.csr_array) -> None:
+        self.cells = cells  # those of a file that lie in any basin
+        self.cover: Floats = matrix.sum(axis=1)
+        self._matrix = matrix  # basins × those cells
+        self._gaps, self._totals = np.empty(0, bool), np.empty(0)
+
+    def mean(self, values: Floats) -> Floats:
+        """Cells with no value, which are water, are left out and the others' weights scaled up."""
+        gaps = np.isnan(values)
+        if not np.array_equal(gaps, self._gaps):  # rare, since the water stays where it is
+            totals = self._matrix @ ~gaps
+            self._gaps, self._totals = gaps, np.where(totals > 0, totals, np.nan)
+        return self._matrix @ np.where(gaps, 0, values) / self._totals
 
 
 class Averager:
@@ -40,7 +49,7 @@ class Averager:
             numbers = (rows[:, None] * COLUMNS + columns)[on_grid]
             used = np.diff(self._matrix.indptr)[numbers] > 0
             matrix = self._matrix[:, numbers[used]].tocsr()
-            self._by_grid[key] = Weights(np.flatnonzero(on_grid)[used], matrix, matrix.sum(axis=1))
+            self._by_grid[key] = Weights(np.flatnonzero(on_grid)[used], matrix)
         return self._by_grid[key]
 
     def read(self, path: str) -> tuple[Positions, NDArray[np.float32]]:
@@ -62,12 +71,5 @@ class Averager:
                 for start in range(0, len(hours) if name in file.fields else 0, step):
                     part = slice(start, start + step)
                     values = file.values(name, part, weights.cells)
-                    means[:, part, index] = _weighted_mean(weights, values.T)
+                    means[:, part, index] = weights.mean(values.T)
         return hours, means
-
-
-def _weighted_mean(weights: Weights, values: Floats) -> Floats:
-    """Cells with no value, which are water, are left out and the others' weights scaled up."""
-    known = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return (weights.matrix @ np.where(known, values, 0)) / (weights.matrix @ known)
