@@ -17,7 +17,6 @@ from hydrocast_plugins.toolkit.scaling import Target
 
 POPULATION = 4 * LANES
 LOG_SCALE_RATIO = 10  # bounds at least this far apart are searched on a logarithmic scale
-OPTIONS = {"strategy": "currenttobest1bin", "mutation": (0.4, 0.9), "recombination": 0.9}
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Space:
             if name not in means:
                 return np.full(points.shape[1], value, np.float64)
             ratio = value / self._typical[name] if self._typical[name] else 1.0
-            return np.clip(means[name] * ratio, *PARAMETERS[name].limits)
+            return (means[name] * ratio).clip(*PARAMETERS[name].limits)
 
         return [{name: own(name, v) for name, v in e.values.items()} for e in self.network]
 
@@ -105,6 +104,9 @@ def calibrate(
         [(0, 1)] * len(space.bounds),
         init=rng.random((POPULATION, len(space.bounds))),
         x0=space.start(),
+        strategy="currenttobest1bin",
+        mutation=(0.4, 0.9),
+        recombination=0.9,
         maxiter=generations,
         tol=1e-5,
         rng=rng,
@@ -112,7 +114,6 @@ def calibrate(
         polish=False,
         vectorized=True,
         updating="deferred",
-        **OPTIONS,
     )
     table = pd.DataFrame(progress, columns=["generation", "best_loss", "median_loss"])
     return space.network_at(result.x), table

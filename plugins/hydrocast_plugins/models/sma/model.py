@@ -59,7 +59,7 @@ class Sma(Model):
     """A value fixes a parameter and a pair bounds it: `model.parameters.impervious=[0,5]`."""
     calibrate: bool | None = None
     """Whether to calibrate. By default yes, but a basin file runs as it is."""
-    generations: PositiveInt = 150
+    generations: PositiveInt = 100
     """The most generations of the search, each of 64 parameter sets."""
     warmup_days: NonNegativeFloat | None = None
     """The record's first days, which the loss ignores. By default a tenth, up to a year."""
