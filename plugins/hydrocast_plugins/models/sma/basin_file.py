@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hydrocast import HydrocastError
 from hydrocast_plugins.models.sma.network import Element, Network, draining_to
-from hydrocast_plugins.models.sma.parameters import LAND, defaults, problem_with
+from hydrocast_plugins.models.sma.parameters import LAND, problem_with
 from hydrocast_plugins.toolkit.units import KM2_PER_MI2, M3_PER_FT3, MM_PER_INCH
 
 MAX_BYTES = 50_000_000
@@ -113,7 +113,7 @@ def read_blocks(path: Path) -> tuple[Block, dict[str, Block]]:
         key = key.lower()
         if key == "end":
             is_open = False
-        elif key in ("basin", *KINDS, *OTHER_KINDS) and not (is_open and line[0].isspace()):
+        elif key in ("basin", *KINDS, *OTHER_KINDS) and not line[0].isspace():
             blocks.append(Block(f"{path}, line {number}: {key} {value}", key, value))
             is_open = True
         elif colon and is_open:
@@ -163,7 +163,7 @@ def _values(block: Block, english: bool) -> dict[str, float]:
     if block.kind != "subbasin":
         return values
     # A method that is off is a store of no size, or ground that takes nothing in.
-    values = dict.fromkeys(defaults(LAND), 0.0) | {"precip_factor": 1, "impervious": 100} | values
+    values = dict.fromkeys(LAND, 0.0) | {"precip_factor": 1} | values
     values["area"] = block.number("Area", "area", KM2_PER_MI2 if english else 1)
     if block.choice("LossRate") != "none":
         tension = block.number("Soil Tension Capacity", "soil_capacity", depth)

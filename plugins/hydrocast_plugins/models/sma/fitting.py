@@ -20,7 +20,7 @@ from hydrocast_plugins.models.sma.calibration import Space, calibrate
 from hydrocast_plugins.models.sma.climate import climate_of
 from hydrocast_plugins.models.sma.correction import fit_correction
 from hydrocast_plugins.models.sma.network import Network, typical
-from hydrocast_plugins.models.sma.parameters import PARAMETERS, Bounds
+from hydrocast_plugins.models.sma.parameters import PARAMETERS, SNOW, Bounds
 from hydrocast_plugins.models.sma.river import River
 from hydrocast_plugins.models.sma.simulation import outflow
 from hydrocast_plugins.models.sma.weather import DAY, stations_of
@@ -86,9 +86,10 @@ def _bounds(model: "Sma", network: Network) -> dict[str, Bounds]:
     bounds = {}
     for name, value in typical(network).items():
         given, usual = model.parameters.get(name), PARAMETERS[name].bounds
+        is_off = model.basin_file and value == 0 and name not in SNOW
         if isinstance(given, tuple):
             bounds[name] = given
-        elif given is None and usual:
+        elif given is None and usual and not is_off:
             bounds[name] = min(usual[0], value), max(usual[1], value)
     return bounds
 

@@ -32,7 +32,7 @@ from hydrocast_plugins.models.sma.parameters import (
     problem_with,
 )
 
-YEAR = pd.Timedelta(days=365)
+SNOW_SEASON_DAYS = 180
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,8 +84,11 @@ class Sma(Model):
         self.layout(area=1.0, snow=self.snow)
 
     def history(self, step: pd.Timedelta) -> int:
-        """A year for the stores to forget their start; a basin file brings its own start."""
-        return 1 if self.basin_file else YEAR // step
+        """Time for the stores to fill. A basin file that runs as it is brings its own."""
+        days = self.warmup_days
+        if days is None:
+            days = SNOW_SEASON_DAYS if self.is_calibrated else 0
+        return max(int(days * (pd.Timedelta(days=1) / step)), 1)
 
     def layout(self, area: float, snow: bool) -> Network:
         """The network before calibration. `area` is that of a lumped basin."""

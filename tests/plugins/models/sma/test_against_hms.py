@@ -1,5 +1,7 @@
 """Each method, and whole projects, against what HEC-HMS itself computed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,17 +119,18 @@ def test_a_project_runs_from_its_own_basin_file_and_inputs():
     )
     result = run(
         "protocol=free_run",
+        "split.test=1",
         dataset={"path": save(table.rename_axis("time"))},
         model={"name": "sma", "basin_file": hms("kelani_lumped/Kelani.basin")},
     )
-    error = np.abs(result.series("river")["predicted_0"].to_numpy() - outflow).max()
+    error = np.abs(result.forecasts["predicted"].to_numpy() - outflow).max()
     assert error < 0.005 * outflow.max()
 
 
 @pytest.mark.parametrize("outlet", ["Reach-1", "Junction-1", "Sink-1"])
 def test_a_network_runs_from_its_own_basin_file(outlet):
     network = read_basin(hms("kelani_network/distributed_model.basin"), outlet)
-    network = [type(e)(e.name, e.downstream, e.values, station=e.name) for e in network]
+    network = [replace(element, station=element.name) for element in network]
     subbasins = [element.name for element in network if element.is_subbasin]
     table = pd.DataFrame({f"precip:{s}": computed(NETWORK, s, "PRECIP-INC") for s in subbasins})
     record = Record.from_frame("kelani", table.assign(flow=np.nan))
