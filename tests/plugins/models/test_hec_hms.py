@@ -102,6 +102,20 @@ def test_a_daily_value_belongs_to_the_day_that_it_ends(text):
     np.testing.assert_allclose(found, [NAN, 1, 2, 3, NAN])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Outflow (M3/S),Time,Date\n1,23:00,31Jan1990\n2,24:00,31Jan1990\n3,01:00,01Feb1990\n",
+        "Date,Time,Outflow (M3/S)\n31Jan1990,2300,1\n31Jan1990,2400,2\n01Feb1990,100,3\nSum,,6\n",
+        "Date,Time,Outflow (M3/S)\n31Jan1990,23,1\n31Jan1990,24,2\n01Feb1990,1,3\n",
+        ",time,q (m3/s)\n0,1990-01-31 23:00,1\n1,1990-02-01 00:00,2\n2,1990-02-01 01:00,3\n",
+    ],
+    ids=["reordered", "packed clock and a total", "hours", "row numbers"],
+)
+def test_a_table_that_has_been_through_a_spreadsheet_reads_the_same(text):
+    assert on_clock(from_text(text), "1990-01-31 23:00", "1h", 3).tolist() == [1, 2, 3]
+
+
 def test_a_unit_and_a_shift_can_be_given():
     run = from_text("time,q\n2000-01-01 00:00,10\n2000-01-01 01:00,20\n", unit="cfs", shift_hours=1)
     np.testing.assert_allclose(on_clock(run, "2000-01-01", "1h", 3), [NAN, 10 * CFS, 20 * CFS])

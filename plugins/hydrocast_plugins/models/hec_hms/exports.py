@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 import pandas as pd
 
 from hydrocast import HydrocastError, unknown
 from hydrocast_plugins.models.hec_hms import HecHms
+from hydrocast_plugins.models.hec_hms.hydrograph import DAY
 from hydrocast_plugins.toolkit import dss
 from hydrocast_plugins.toolkit.sheets.dates import date_position, parse_times
 from hydrocast_plugins.toolkit.sheets.numbers import Numbers
@@ -16,7 +18,7 @@ from hydrocast_plugins.toolkit.units import parse_unit
 # The result of a subbasin, of a reach, junction or reservoir, and of a sink.
 RESULT_COLUMNS = ("total flow", "outflow", "total outflow", "total inflow")
 PLAIN_COLUMNS = ("flow", "discharge", "q", "value", "simulated")
-DAY = pd.Timedelta(days=1)
+ROW_NUMBERS = ("", "ordinate", "ordinal")
 
 
 def read(model: HecHms) -> tuple[str, dss.Series]:
@@ -29,18 +31,21 @@ def read(model: HecHms) -> tuple[str, dss.Series]:
 
 
 def _read(model: HecHms) -> tuple[str, dss.Series]:
-    layout = Layout(
-        "a date and a flow", date_position, lambda cell: _label(cell) in ("date", "type")
-    )
+    layout = Layout("a date and a flow", date_position, lambda c: _label(c) in ("date", "type"))
     sheet = read_sheet(model.path, layout, model.sheet)
     parts = {_label(row[0]): row for row in sheet.top if row}
     is_dssvue = {"b", "c", "units"} <= parts.keys()
-    text, values_start = _time_text(sheet)
-    positions = [p for p in range(values_start, len(sheet.header)) if sheet.cells[p].ne("").any()]
-    if is_dssvue:
-        position, name, unit, kind = _dssvue_column(model, parts, positions)
+    timing = _time_columns(sheet)
+    # Rows of totals may follow the last date.
+    dated = sheet.cells[timing[0]].str.contains(r"\d")
+    sheet = replace(sheet, cells=sheet.cells[dated[::-1].cummax()[::-1]])
+    filled = sheet.cells.drop(columns=timing).ne("").any()
+    positions = [int(position) for position in filled.index[filled]]
+    if is_dssvue:  # its first column holds the labels, then the row numbers
+        position, name, unit, kind = _dssvue_column(model, parts, [p for p in positions if p])
     else:
         position, name, unit, kind = *_named_column(model, sheet, positions), "INST-VAL"
+    text = _time_text(sheet, timing)
     stamps, _ = parse_times(model.path, text, model.date_order)
     times = stamps["day"] + stamps["clock"]
     spacings = times.drop_duplicates().sort_values().diff().dropna()
@@ -49,7 +54,7 @@ def _read(model: HecHms) -> tuple[str, dss.Series]:
     step = pd.Timedelta(spacings.mode().iloc[0])
     # Only in the style of HMS and DSS does midnight end a day. A bare date is the day itself.
     has_clock = stamps["clock"].any() or re.search(r"[A-Za-z]{3}.*\d:\d\d", text.iloc[0])
-    if step == DAY and not (is_dssvue or has_clock or "time" in map(_label, sheet.header[1:])):
+    if step == DAY and not (is_dssvue or has_clock or len(timing) > 1):
         times, kind = times + DAY, "PER-AVER"
     values = Numbers(sheet, [position], model.decimal).require(position)
     return name, dss.Series.from_stamps(model.path, times.to_numpy(), values, step, unit, kind)
@@ -59,15 +64,25 @@ def _label(cell: str) -> str:
     return cell.casefold().removeprefix("part").strip(" :#")
 
 
-def _time_text(sheet: Sheet) -> tuple["pd.Series[str]", int]:
-    """Each row's date and time, and the position of the next column."""
-    date = date_position(sheet.cells.iloc[0].tolist()) or 0
-    text = sheet.cells[date]
-    if date + 1 < len(sheet.header):
-        clock = sheet.cells[date + 1].replace("1 day, 0:00:00", "24:00")  # as a workbook holds it
-        if _label(sheet.header[date + 1]) == "time" or ":" in clock.iloc[0]:
-            return text + " " + clock.str.zfill(4), date + 2
-    return text, date + 1
+def _time_columns(sheet: Sheet) -> list[int]:
+    """The position of the date, then that of the time of day if it has a column of its own."""
+    first = sheet.cells.iloc[0].tolist()
+    date = date_position(first) or 0
+    clocks = (
+        position
+        for position, (header, cell) in enumerate(zip(sheet.header, first, strict=True))
+        if position != date and cell and (_label(header) == "time" or re.match(r"\d+:\d\d", cell))
+    )
+    return [date, *clocks][:2]
+
+
+def _time_text(sheet: Sheet, timing: list[int]) -> "pd.Series[str]":
+    if len(timing) == 1:
+        return sheet.cells[timing[0]]
+    clock = sheet.cells[timing[1]].replace("1 day, 0:00:00", "24:00")  # as a workbook holds it
+    if clock.str.fullmatch(r"\d{3,4}").any():  # 0030 and 0100, once saved as 30 and 100
+        clock = clock.str.zfill(4)
+    return sheet.cells[timing[0]] + " " + clock
 
 
 def _dssvue_column(
@@ -83,6 +98,7 @@ def _dssvue_column(
 
 
 def _named_column(model: HecHms, sheet: Sheet, positions: list[int]) -> tuple[int, str, str]:
+    positions = [p for p in positions if _label(sheet.header[p]) not in ROW_NUMBERS]
     headers = {p: _name_and_unit(sheet.header[p]) for p in positions}
     labels = [name.casefold() for name, _ in headers.values()]
     wanted = [(model.element or "").strip().casefold(), *RESULT_COLUMNS]

@@ -31,7 +31,7 @@ def read(model: HecHms) -> tuple[Hydrograph, str]:
             f"{path}: {name} {cause}. Choose another series, or set model.unit to m3/s or cfs."
         )
     hydrograph = Hydrograph(
-        flow=unit.convert(series.values.to_numpy(np.float64), series.step, per_second=True),
+        flow=unit.convert(np.asarray(series.values, np.float64), series.step, per_second=True),
         first=np.array((series.values.index[0] + pd.Timedelta(hours=model.shift_hours)).asm8),
         step=np.array(series.step.asm8),
         is_mean=np.array(series.type.startswith("PER")),
