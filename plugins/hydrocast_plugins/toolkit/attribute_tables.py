@@ -12,7 +12,7 @@ from hydrocast import HydrocastError
 def read_attributes(
     files: Iterable[Path], separator: str, ids: list[str]
 ) -> dict[str, dict[str, Any]]:
-    """The attributes of the basins with these ids, joined by `gauge_id`. A missing one is left out."""
+    """The attributes of these basins, joined by `gauge_id`. A missing one is left out."""
     basins: dict[str, dict[str, Any]] = {}
     for file in sorted(files):
         try:
