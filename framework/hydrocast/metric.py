@@ -4,23 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hydrocast.moments import Comparison, Moments, moments_of
 from hydrocast.record import Floats
 from hydrocast.settings import Settings
-
-
-class Moments(NamedTuple):
-    """Means, population standard deviations and Pearson's correlation of a sample."""
-
-    observed_mean: np.float64
-    predicted_mean: np.float64
-    observed_std: np.float64
-    predicted_std: np.float64
-    r: np.float64
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,34 +40,22 @@ class Sample:
             {level: flow[steps] for level, flow in self.reference_quantiles.items()},
         )
 
-    # Most metrics share these few sums, so each is taken once for a sample.
-
-    @cached_property
+    @property
     def error(self) -> Floats:
         return self.predicted - self.observed
 
-    @cached_property
-    def mse(self) -> np.float64:
-        return np.float64(self.error.dot(self.error) / len(self))
+    @property
+    def mse(self) -> float:
+        return float(self.moments.mse)
 
-    @cached_property
-    def mae(self) -> np.float64:
-        return np.float64(np.abs(self.error).sum() / len(self))
+    @property
+    def mae(self) -> float:
+        return float(self.moments.mae)
 
     @cached_property
     def moments(self) -> Moments:
-        observed_mean, observed, observed_std = _centre(self.observed)
-        predicted_mean, predicted, predicted_std = _centre(self.predicted)
-        r = observed.dot(predicted) / (len(self) * observed_std * predicted_std)
-        return Moments(observed_mean, predicted_mean, observed_std, predicted_std, r)
-
-
-def _centre(values: Floats) -> tuple[np.float64, Floats, np.float64]:
-    # Shifting by the first value makes the spread of a constant series exactly zero.
-    anomaly = values - values[0]
-    offset = anomaly.sum() / len(values)
-    anomaly -= offset
-    return values[0] + offset, anomaly, np.sqrt(anomaly.dot(anomaly) / len(values))
+        whole = Comparison(self.observed, [self.predicted], self.reference, [np.arange(len(self))])
+        return Moments(*(values[0, 0] for values in moments_of([whole])))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,3 +77,21 @@ class Metric(Settings, ABC):
     def count(self, sample: Sample) -> int:
         """How many steps the score rests on."""
         return len(sample)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MomentMetric(Metric):
+    """A metric that follows from `Moments`, and so is taken for all leads and bands at once."""
+
+    @abstractmethod
+    def of(self, moments: Moments) -> Floats:
+        """The score, in arithmetic that works on numbers and on arrays alike."""
+
+    def steps(self, moments: Moments) -> Floats:
+        return moments.steps
+
+    def __call__(self, sample: Sample) -> float:
+        return float(self.of(sample.moments))
+
+    def count(self, sample: Sample) -> int:
+        return int(self.steps(sample.moments))

@@ -1,6 +1,7 @@
 """Find the installed plugins, and build them by name."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
@@ -40,8 +41,9 @@ class Registry:
         known = self.entries[kind].get(name)
         if known and known.plugin is entry.plugin:
             return
-        # A notebook cell that is run again defines a new class under the same full name.
-        if known and repr(known.plugin) != repr(entry.plugin):
+        # A notebook cell that is run again, or a module that is reloaded, defines a new class.
+        in_notebook = known and known.package == entry.package == "__main__"
+        if known and not in_notebook and repr(known.plugin) != repr(entry.plugin):
             raise HydrocastError(
                 f"Both {known.package} and {entry.package} provide a {kind} named '{name}'. "
                 "Uninstall one, or rename its plugin."
@@ -66,7 +68,16 @@ class Registry:
 
     def build(self, kind: str, name: str, settings: Mapping[str, Any] | None = None) -> Any:
         """The plugin of that kind and name, with its settings checked."""
-        return build(self.entry(kind, name).plugin, settings or {}, kind)
+        group = f"metric.{name}" if kind == "metric" else kind
+        token = _building.set(self)
+        try:
+            return build(self.entry(kind, name).plugin, settings or {}, group)
+        finally:
+            _building.reset(token)
+
+
+# A plugin made of others finds them in its own registry, which a launcher may have sent along.
+_building = ContextVar[Registry | None]("building", default=None)
 
 
 @cache
@@ -77,7 +88,7 @@ def installed() -> Registry:
         package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
         try:
             offered = _offered_by(point.load())
-        except Exception as error:  # one broken package must not stop the others
+        except (Exception, SystemExit) as error:  # one broken package must not stop the others
             registry.broken[f"{package} ({point.value})"] = explain(error)
             continue
         for kind, name, cls in offered:
@@ -92,7 +103,7 @@ def register(name: str, cls: type[Settings]) -> None:
 
 def plugin(kind: str, name: str, /, **settings: Any) -> Any:
     """A plugin by name, ready to use: `plugin("dataset", "table", path="river.csv")`."""
-    return installed().build(kind, name, settings)
+    return (_building.get() or installed()).build(kind, name, settings)
 
 
 def _offered_by(module: object) -> list[tuple[str, str, type[Settings]]]:
@@ -100,6 +111,8 @@ def _offered_by(module: object) -> list[tuple[str, str, type[Settings]]]:
     manager.add_hookspecs(hookspecs)
     manager.register(module)
     manager.check_pending()
+    if not manager.get_hookcallers(module):
+        raise HydrocastError("It has no hook. Put @hydrocast.hookimpl above each hook function.")
     return [
         (_kind_of(cls), name, cls)
         for hook, _ in KINDS.values()

@@ -76,3 +76,27 @@ def test_a_band_keeps_each_step_with_its_own_quantiles():
     forecast = sample([3, 1, 4, 2], [0, 0, 0, 0], quantiles=quantiles)
     table = score([("test", 1, forecast)], metrics("coverage"), (0, 0.5, 1))
     assert table["value"].tolist() == [0.5, 1, 0]
+
+
+@pytest.mark.parametrize("edges", [EDGES, (0.2, 0.6), ()])
+def test_scoring_together_gives_what_each_metric_gives_on_each_band_alone(edges):
+    # A large, nearly steady river with dry days, on which sums of squares lose their precision.
+    rng = np.random.default_rng(0)
+    observed, reference = (1e6 + rng.random((2, 300))) * (rng.random(300) > 0.2)
+    forecasts = [sample(observed, 1e6 + rng.random(300), reference) for _ in range(3)]
+    table = score([("test", n, f) for n, f in enumerate(forecasts)], metrics("r", "mape"), edges)
+    steps = {"all": np.arange(300), **dict(flow_bands(observed, edges))}
+    for row in table[table["band"] != "0-0.1"].itertuples():
+        o, s = observed[steps[row.band]], forecasts[row.lead].predicted[steps[row.band]]
+        expected = (
+            np.corrcoef(o, s)[0, 1] if row.metric == "r" else np.mean(abs(s - o)[o > 0] / o[o > 0])
+        )
+        assert row.value == pytest.approx(expected, rel=1e-7)
+
+
+def test_a_subclass_of_a_built_in_metric_gets_its_own_call():
+    class Doubled(type(hydrocast.plugin("metric", "mae"))):
+        def __call__(self, sample):
+            return 2 * super().__call__(sample)
+
+    assert score([("test", 1, sample([1], [4]))], {"own": Doubled()}, ())["value"].item() == 6

@@ -1,71 +1,72 @@
 """NSE (Nash and Sutcliffe 1970), and KGE with its three parts (Gupta et al. 2009)."""
 
-import math
 from dataclasses import dataclass
 
-from hydrocast import Metric, Sample
+import numpy as np
+
+from hydrocast import Floats, MomentMetric, Moments
 
 
 @dataclass(frozen=True, kw_only=True)
-class Nse(Metric):
+class Nse(MomentMetric):
     """Nash–Sutcliffe efficiency: 1 − MSE / variance of the observed flow."""
 
     best = 1.0
 
-    def __call__(self, sample: Sample) -> float:
-        return 1 - sample.mse / sample.moments.observed_std**2
+    def of(self, moments: Moments) -> Floats:
+        return 1 - moments.mse / moments.observed_std**2
 
 
 @dataclass(frozen=True, kw_only=True)
-class Correlation(Metric):
+class Correlation(MomentMetric):
     """Pearson's correlation r."""
 
     best = 1.0
 
-    def __call__(self, sample: Sample) -> float:
-        return sample.moments.r
+    def of(self, moments: Moments) -> Floats:
+        return moments.r
 
 
 @dataclass(frozen=True, kw_only=True)
-class Alpha(Metric):
+class Alpha(MomentMetric):
     """α: the standard deviation of the forecast over that of the observed flow."""
 
     best = 1.0
 
-    def __call__(self, sample: Sample) -> float:
-        return alpha(sample)
+    def of(self, moments: Moments) -> Floats:
+        return alpha(moments)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Beta(Metric):
+class Beta(MomentMetric):
     """β: the mean of the forecast over that of the observed flow."""
 
     best = 1.0
 
-    def __call__(self, sample: Sample) -> float:
-        return beta(sample)
+    def of(self, moments: Moments) -> Floats:
+        return beta(moments)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kge(Metric):
+class Kge(MomentMetric):
     """Kling–Gupta efficiency: 1 − √((r−1)² + (α−1)² + (β−1)²)."""
 
     best = 1.0
 
-    def __call__(self, sample: Sample) -> float:
-        return efficiency(sample.moments.r, alpha(sample), beta(sample))
+    def of(self, moments: Moments) -> Floats:
+        return efficiency(moments.r, alpha(moments), beta(moments))
 
 
-def alpha(sample: Sample) -> float:
-    return sample.moments.predicted_std / sample.moments.observed_std
+def alpha(moments: Moments) -> Floats:
+    return moments.predicted_std / moments.observed_std
 
 
-def beta(sample: Sample) -> float:
-    return sample.moments.predicted_mean / sample.moments.observed_mean
+def beta(moments: Moments) -> Floats:
+    return moments.predicted_mean / moments.observed_mean
 
 
-def efficiency(correlation: float, variability: float, bias: float) -> float:
-    return 1 - math.hypot(correlation - 1, variability - 1, bias - 1)
+def efficiency(correlation: Floats, variability: Floats, bias: Floats) -> Floats:
+    return 1 - np.sqrt((correlation - 1) ** 2 + (variability - 1) ** 2 + (bias - 1) ** 2)
 
 
 PLUGINS = {"nse": Nse, "kge": Kge, "r": Correlation, "alpha": Alpha, "beta": Beta}

@@ -4,58 +4,54 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hydrocast import Metric, Sample
+from hydrocast import Floats, MomentMetric, Moments
 from hydrocast_plugins.metrics.efficiency import beta
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mae(Metric):
+class Mae(MomentMetric):
     """Mean absolute error."""
 
     best = 0.0
     unit = "m³/s"
 
-    def __call__(self, sample: Sample) -> float:
-        return sample.mae
+    def of(self, moments: Moments) -> Floats:
+        return moments.mae
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rmse(Metric):
+class Rmse(MomentMetric):
     """Root mean squared error."""
 
     best = 0.0
     unit = "m³/s"
 
-    def __call__(self, sample: Sample) -> float:
-        return float(sample.mse**0.5)
+    def of(self, moments: Moments) -> Floats:
+        return np.sqrt(moments.mse)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mape(Metric):
+class Mape(MomentMetric):
     """Mean of |error| / observed, as a fraction. Steps with no flow are left out of it and of n."""
 
     best = 0.0
 
-    def __call__(self, sample: Sample) -> float:
-        count = self.count(sample)
-        ratios = np.abs(sample.error / sample.observed)
-        return float(
-            (ratios if count == len(sample) else ratios[sample.observed != 0]).sum() / count
-        )
+    def of(self, moments: Moments) -> Floats:
+        return moments.mape
 
-    def count(self, sample: Sample) -> int:
-        return int(np.count_nonzero(sample.observed))
+    def steps(self, moments: Moments) -> Floats:
+        return moments.wet_steps
 
 
 @dataclass(frozen=True, kw_only=True)
-class PercentBias(Metric):
+class PercentBias(MomentMetric):
     """Percent bias: positive when the forecast holds too much water (hydroeval's sign reversed)."""
 
     best = 0.0
     unit = "%"
 
-    def __call__(self, sample: Sample) -> float:
-        return 100 * (beta(sample) - 1)
+    def of(self, moments: Moments) -> Floats:
+        return 100 * (beta(moments) - 1)
 
 
 PLUGINS = {"mae": Mae, "rmse": Rmse, "mape": Mape, "pbias": PercentBias}

@@ -2,31 +2,27 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from hydrocast import Metric, Sample
+from hydrocast import Floats, MomentMetric, Moments
 
 
 @dataclass(frozen=True, kw_only=True)
-class MseSkill(Metric):
+class MseSkill(MomentMetric):
     """1 − MSE / MSE of persistence: 0 equals it, and 1 is perfect."""
 
     best = 1.0
 
-    def __call__(self, sample: Sample) -> float:
-        reference = sample.reference - sample.observed
-        return float(1 - sample.mse / (reference.dot(reference) / len(sample)))
+    def of(self, moments: Moments) -> Floats:
+        return 1 - moments.mse / moments.reference_mse
 
 
 @dataclass(frozen=True, kw_only=True)
-class MaeSkill(Metric):
+class MaeSkill(MomentMetric):
     """1 − MAE / MAE of persistence: 0 equals it, and 1 is perfect."""
 
     best = 1.0
 
-    def __call__(self, sample: Sample) -> float:
-        reference = np.abs(sample.reference - sample.observed)
-        return float(1 - sample.mae / (reference.sum() / len(sample)))
+    def of(self, moments: Moments) -> Floats:
+        return 1 - moments.mae / moments.reference_mae
 
 
 PLUGINS = {"mse_skill": MseSkill, "mae_skill": MaeSkill}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat
 
-from hydrocast import Floats, Metric, Sample
+from hydrocast import Floats, Metric, MomentMetric, Moments, Sample
 from hydrocast_plugins.metrics.efficiency import Nse, alpha, beta, efficiency
 
 
@@ -34,13 +34,13 @@ class LogNse(OnLogScale):
 
 
 @dataclass(frozen=True, kw_only=True)
-class KgePrime(Metric):
+class KgePrime(MomentMetric):
     """KGE′ (Kling et al. 2012): KGE with the ratio of coefficients of variation in place of α."""
 
     best = 1.0
 
-    def __call__(self, sample: Sample) -> float:
-        return efficiency(sample.moments.r, alpha(sample) / beta(sample), beta(sample))
+    def of(self, moments: Moments) -> Floats:
+        return efficiency(moments.r, alpha(moments) / beta(moments), beta(moments))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,10 +54,11 @@ class NonParametricKge(Metric):
 
     def __call__(self, sample: Sample) -> float:
         flows = sample.observed, sample.predicted
-        ranks = [pd.Series(flow).rank().to_numpy(np.float64) for flow in flows]
+        ranks = [np.asarray(pd.Series(flow).rank(), np.float64) for flow in flows]
         spearman = replace(sample, observed=ranks[0], predicted=ranks[1]).moments.r
         observed, predicted = (np.sort(flow) / flow.sum() for flow in flows)
-        return efficiency(spearman, 1 - np.abs(predicted - observed).sum() / 2, beta(sample))
+        overlap = 1 - np.abs(predicted - observed).sum() / 2
+        return float(efficiency(spearman, overlap, beta(sample.moments)))
 
 
 PLUGINS = {"log_nse": LogNse, "kge_prime": KgePrime, "kge_np": NonParametricKge}

@@ -1,0 +1,18 @@
+"""`hydrocast check` for a test suite. The checks load on first use."""
+
+from typing import Any
+
+from hydrocast.errors import HydrocastError
+
+
+def check(name: str, *overrides: str, **settings: Any) -> None:
+    """Test a plugin against its contract: `check("lstm", "model.units=4")`.
+
+    Takes settings as `run` does. Raises `HydrocastError` with each failure and how to fix it.
+    """
+    from hydrocast.api.findings import findings
+    from hydrocast.api.overrides import from_keywords
+
+    found = findings(name, [*overrides, *from_keywords(settings)])
+    if broken := [f"{f.subject}: {f.promise}: {f.problem}" for f in found if f.problem]:
+        raise HydrocastError("\n".join(broken))

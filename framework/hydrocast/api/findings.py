@@ -1,0 +1,90 @@
+"""Try a plugin against its contract, with settings given as for a run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from hydrocast.api.composition import compose
+from hydrocast.checks.contract import EVERY_PLUGIN, Finding
+from hydrocast.checks.datasets import DATASET, Source
+from hydrocast.checks.metrics import METRIC
+from hydrocast.checks.models import MODEL, Bench
+from hydrocast.errors import HydrocastError
+from hydrocast.experiment import Experiment
+from hydrocast.registry import Entry, installed
+from hydrocast.settings import defaults_of
+
+PROTOCOLS = {
+    "rolling": ["protocol=rolling"],
+    "rolling with the weather ahead": ["protocol=rolling", "protocol.future_weather=true"],
+    "free_run": ["protocol=free_run"],
+}
+FULDA = ["dataset.area_km2=2976", "dataset.latitude=50.8"]
+FULDA_STEPS = 1096  # three years are enough, and quick
+
+
+def findings(name: str, overrides: Sequence[str]) -> Iterator[Finding]:
+    """Each promise of each plugin with this name, as soon as it has been tried."""
+    named = installed().named(name)
+    if not any(kind == "model" for kind, _ in named):
+        _refuse_others(
+            overrides, [f"metric.{name}." if k == "metric" else f"{k}." for k, _ in named]
+        )
+    for kind, entry in named:
+        if kind == "model":
+            yield from _model_findings(name, entry, overrides)
+            continue
+        subject, plugin = f"{kind} {name}", _built(kind, name, overrides)
+        yield from EVERY_PLUGIN.findings(subject, plugin)
+        if kind == "dataset":
+            yield from DATASET.findings(subject, Source(plugin))
+        elif kind == "metric":
+            yield from METRIC.findings(subject, plugin)
+        else:
+            from hydrocast.checks.losses import LOSS  # loads torch
+
+            yield from LOSS.findings(subject, plugin)
+
+
+def _refuse_others(overrides: Sequence[str], prefixes: list[str]) -> None:
+    for override in overrides:
+        if not override.lstrip("+").startswith(tuple(prefixes)):
+            forms = " or ".join(f"{prefix}KEY=VALUE" for prefix in prefixes)
+            raise HydrocastError(f"{override} is no setting of this plugin. Write {forms}.")
+
+
+def _built(kind: str, name: str, overrides: Sequence[str]) -> Any:
+    if kind == "metric":
+        settings = compose(overrides).get("metric", {}).get(name, {})
+    else:
+        settings = compose([f"{kind}={name}", *overrides])[kind]
+        del settings["name"]
+    return installed().build(kind, name, settings)
+
+
+def _model_findings(name: str, entry: Entry, overrides: Sequence[str]) -> Iterator[Finding]:
+    groups = {override.lstrip("+").partition("=")[0].partition(".")[0] for override in overrides}
+    on_fulda = not groups & {"dataset", "experiment", "split"}
+    defaults = [f"model={name}", "out=unused", *(FULDA if on_fulda else ())]
+    if "epochs" in defaults_of(entry.plugin):
+        defaults.append("model.epochs=2")
+    protocols: dict[str, list[str]] = {"": []} if groups & {"protocol", "experiment"} else PROTOCOLS
+    experiments = _accepted({key: [*defaults, *own, *overrides] for key, own in protocols.items()})
+    first = next(iter(experiments.values()))
+    raw = next(iter(first.dataset.open().values()))()
+    yield from EVERY_PLUGIN.findings(f"model {name}", first.model)
+    for protocol, experiment in experiments.items():
+        bench = Bench(experiment, raw.head(FULDA_STEPS) if on_fulda else raw)
+        yield from MODEL.findings(f"model {name}, {protocol}".rstrip(", "), bench)
+
+
+def _accepted(choices: dict[str, list[str]]) -> dict[str, Experiment]:
+    """A model may refuse some protocols. If it refuses all, its settings are at fault."""
+    experiments, refusals = {}, []
+    for protocol, overrides in choices.items():
+        try:
+            experiments[protocol] = Experiment.from_values(compose(overrides), installed())
+        except HydrocastError as refusal:
+            refusals.append(refusal)
+    if not experiments:
+        raise refusals[-1]
+    return experiments

@@ -1,0 +1,105 @@
+"""What a metric promises, tried through the core's scoring."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hydrocast.checks.contract import Contract, require, snapshot
+from hydrocast.metric import Metric, Sample
+from hydrocast.record import Floats
+from hydrocast.scoring import score
+
+STEPS = 400
+LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+METRIC = Contract[Metric]()
+
+
+def _floods() -> Floats:
+    rain = np.random.default_rng(0).exponential(size=STEPS) ** 3
+    return 1 + np.convolve(rain, 0.7 ** np.arange(30))[:STEPS]
+
+
+def _sample(observed: Floats, predicted: Floats) -> Sample:
+    """Its quantiles are as sharp as can be and, around a perfect forecast, also reliable."""
+    ranks = (np.arange(len(observed)) + 0.5) / len(observed)
+    reference = np.roll(np.nan_to_num(observed), 1)  # no forecast is issued from a gap
+    return Sample(
+        observed.copy(),
+        predicted.copy(),
+        reference,
+        np.arange(len(observed)).astype("datetime64[D]").astype("datetime64[us]"),
+        mean=predicted.copy(),
+        quantiles={level: predicted + 1e-9 * (level - ranks) for level in LEVELS},
+        reference_quantiles={level: reference * (0.5 + level) for level in LEVELS},
+    )
+
+
+def _poor() -> Sample:
+    flow = _floods()
+    return _sample(flow, 2 * np.roll(flow, 2) ** 0.8)
+
+
+def _value(metric: Metric, sample: Sample) -> float:
+    """The score over all steps, after it is also taken by band."""
+    table = score([("test", 1, sample)], {"metric": metric}, (0, 0.1, 0.5, 0.9, 1))
+    return float(table["value"].iloc[0]) if len(table) else np.nan
+
+
+@METRIC.promise(
+    "scores an ordinary forecast",
+    fix="return one finite number from __call__(sample).",
+    essential=True,
+)
+def _scores(metric: Metric) -> None:
+    require(np.isfinite(_value(metric, _poor())), "It gives no finite score")
+
+
+@METRIC.promise(
+    "is at its best value for a perfect forecast",
+    fix="set `best` on the class to the score of a perfect forecast.",
+)
+def _best(metric: Metric) -> None:
+    perfect = _value(metric, _sample(_floods(), _floods()))
+    require(abs(perfect - metric.best) < 1e-6, f"That scores {perfect:g}; best is {metric.best:g}")
+    require(abs(_value(metric, _poor()) - metric.best) > 1e-6, "A poor forecast is at it too")
+
+
+@METRIC.promise(
+    "handles gaps and dry days",
+    fix="return NaN where the score is undefined. A sample may be dry, constant or one step "
+    "long, and its times may skip steps.",
+)
+def _awkward(metric: Metric) -> None:
+    flow = _floods()
+    dry = (flow - np.quantile(flow, 0.1)).clip(min=0)
+    gappy = np.where(np.arange(STEPS) % 50 < 7, np.nan, flow)
+    for name, observed in {"dry days": dry, "gaps": gappy}.items():
+        value = _value(metric, _sample(observed, np.roll(dry, 1)))
+        require(np.isfinite(value), f"A river with {name} gets no score")
+    for observed in (np.zeros(STEPS), np.ones(STEPS), flow[:1]):
+        _value(metric, _sample(observed, observed))
+
+
+@METRIC.promise(
+    "handles a model without quantiles",
+    fix="have applies(sample) return False where the sample lacks what the score needs.",
+)
+def _single_valued(metric: Metric) -> None:
+    _value(metric, replace(_poor(), mean=None, quantiles={}, reference_quantiles={}))
+
+
+@METRIC.promise("is repeatable", fix="seed any random numbers, and keep nothing between calls.")
+def _repeatable(metric: Metric) -> None:
+    first, second = (_value(metric, _poor()) for _ in range(2))
+    require(first == second, f"The same sample gives {first!r}, then {second!r}")
+
+
+@METRIC.promise(
+    "leaves its inputs unchanged",
+    fix="work on copies, as in np.sort(flow) for flow.sort(): all metrics share the sample.",
+)
+def _unchanged(metric: Metric) -> None:
+    sample = _poor()
+    _value(metric, sample)
+    require(snapshot(sample) == snapshot(_poor()), "It wrote into the sample")
