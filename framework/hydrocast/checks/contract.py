@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import inspect
-import pickle
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -62,9 +61,9 @@ def require(condition: object, problem: str) -> None:
         raise HydrocastError(problem)
 
 
-def sent_to_a_worker(value: T) -> T:
-    copy: T = pickle.loads(dumps(value))
-    return copy
+def require_portable(value: object) -> None:
+    """Pickle as for a worker. Unpickling here would overwrite a class typed in a notebook."""
+    dumps(value)
 
 
 def snapshot(value: Any) -> Any:
@@ -101,4 +100,4 @@ def _declared(plugin: Settings) -> None:
     fix="keep only settings on the plugin, and open files and connections inside its methods.",
 )
 def _portable(plugin: Settings) -> None:
-    sent_to_a_worker(plugin)
+    require_portable(plugin)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hydrocast.checks.contract import Contract, require, sent_to_a_worker
+from hydrocast.checks.contract import Contract, require, require_portable
 from hydrocast.dataset import Dataset, Loader
 from hydrocast.errors import HydrocastError
 from hydrocast.record import Record, format_time, variable_of
@@ -78,7 +78,7 @@ def _possible(source: Source) -> None:
     fix="let each loader hold a path, as in partial(read, path), and open the file itself.",
 )
 def _portable(source: Source) -> None:
-    sent_to_a_worker(source.loaders)
+    require_portable(source.loaders)
 
 
 @DATASET.promise(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from hydrocast.basin import fitting_inputs, prepare
-from hydrocast.checks.contract import Contract, require, sent_to_a_worker, snapshot
+from hydrocast.checks.contract import Contract, require, snapshot
 from hydrocast.experiment import Experiment
 from hydrocast.model import Forecast, Model
 from hydrocast.protocols import Forecaster, Trial
@@ -168,7 +168,7 @@ def _saved(bench: Bench) -> None:
     with TemporaryDirectory() as folder:
         write_state(Path(folder) / "state.npz", forecaster.state)
         state = read_state(Path(folder) / "state.npz")
-    fresh = sent_to_a_worker(replace(bench.experiment.model))
+    fresh = replace(bench.experiment.model)  # with its settings, and nothing else
     loaded = Fitted(trial, replace(forecaster, model=fresh, state=state))
     bench.require_same(loaded, "The loaded model gives other forecasts")
 
