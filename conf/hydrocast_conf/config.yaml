@@ -1,7 +1,7 @@
 defaults:
   - _self_
   - dataset: demo
-  - model: lstm
+  - model: anchored_lstm
   - loss: null  # each model has its own default
   - protocol: rolling
   - split: null

@@ -130,6 +130,22 @@ def test_floods_are_found_once_and_labelled_with_their_period(two_floods):
     assert table["peak_error_percent"].tolist() == [0, 0]
 
 
+def test_a_later_flood_in_the_window_is_not_taken_for_the_peak():
+    flow = pd.Series(1.0, pd.date_range("2000-01-01", periods=200, name="time"), name="flow")
+    flow[["2000-06-20", "2000-06-30"]] = [20, 15]
+    simulated = run(f"dataset.path={save(flow.to_frame())}", "model=persistence", "out=run")
+    file = simulated.path / "series.parquet"
+    series = pd.read_parquet(file)
+    series.loc[series["time"] == "2000-07-01", "predicted_1"] = 50
+    series.to_parquet(file)
+    row = analysis.floods(simulated).query("model == 'persistence' and lead == 1").iloc[0]
+    assert (row["end"], row["peak"], row["peak_delay_hours"]) == (
+        pd.Timestamp("2000-07-02"),
+        20,
+        24,
+    )
+
+
 @pytest.mark.parametrize("date", ["2000-02", "2000-02-10", "2000-02-11 06:00", "2000/02/09"])
 def test_a_date_finds_the_flood_near_it(two_floods, date):
     assert set(analysis.floods(two_floods, [date])["peak_time"].astype(str)) == {"2000-02-10"}

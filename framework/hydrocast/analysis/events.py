@@ -28,6 +28,7 @@ class Event(NamedTuple):
     window: slice
     peak: int
     period: str  # that of its peak
+    reach: int  # how many steps from the observed peak a forecast's may lie
 
 
 class Dates(NamedTuple):
@@ -86,9 +87,11 @@ def measure(graph: Hydrograph, event: Event) -> Floats:
     observed = graph.observed[event.window]
     lines = np.concatenate([np.broadcast_to(observed, forecasts[:1].shape), forecasts])
     known = ~np.isnan(lines + observed)
-    peak_at = np.where(known, lines, -np.inf).argmax(axis=-1)
+    steps = np.arange(len(observed))
+    near = np.abs(event.window.start + steps - event.peak) <= event.reach
+    peak_at = np.where(known & near, lines, -np.inf).argmax(axis=-1)
     peak = np.take_along_axis(lines, peak_at[..., None], axis=-1)
-    halved = known & (lines <= peak / 2) & (np.arange(len(observed)) > peak_at[..., None])
+    halved = known & (lines <= peak / 2) & (steps > peak_at[..., None])
     hours = 24 * graph.step_days
     with np.errstate(all="ignore"):
         values = np.stack(
@@ -147,10 +150,11 @@ def _at(graph: Hydrograph, dates: Dates) -> Event | None:
     if np.isnan(graph.observed[window]).all():
         return None
     peak = start + int(np.nanargmax(graph.observed[window]))
-    if not dates.is_window:
-        window = _around(graph, peak).window
-        peak = window.start + int(np.nanargmax(graph.observed[window]))
-    return Event(window, peak, graph.period_at(peak))
+    if dates.is_window:
+        return Event(window, peak, graph.period_at(peak), window.stop - start)
+    event = _around(graph, peak)
+    peak = event.window.start + int(np.nanargmax(graph.observed[event.window]))
+    return event._replace(peak=peak, period=graph.period_at(peak))
 
 
 def _around(graph: Hydrograph, peak: int) -> Event:
@@ -162,4 +166,4 @@ def _around(graph: Hydrograph, peak: int) -> Event:
     crest = low[low > peak].min(initial=peak + reach) - low[low < peak].max(initial=first) - 1
     crest = int(np.clip(crest, 3, reach))
     window = slice(max(peak - 2 * crest, 0), min(peak + 4 * crest + 1, len(graph.times)))
-    return Event(window, peak, graph.period_at(peak))
+    return Event(window, peak, graph.period_at(peak), 2 * crest)

@@ -50,6 +50,10 @@ class Hydrograph:
         forecasts = np.array([reader.forecast(entrant) for entrant in entrants])
         if entrants[0].name == TEST_MEAN:
             forecasts[0, :, periods["test"]] = np.nanmean(observed[periods["test"]])
+        elif (
+            entrants[0].column == "reference" and leads[0]
+        ):  # persistence, in the other periods too
+            forecasts[0] = [np.r_[np.full(lead, np.nan), observed[:-lead]] for lead in leads]
         quantiles = {i: found for i, e in enumerate(entrants) if (found := reader.quantiles(e))}
         filled = np.where(is_filled, flow, np.nan)
         area = float(place["area_km2"])

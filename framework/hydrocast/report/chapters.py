@@ -74,11 +74,13 @@ def chapter(comparison: Comparison, dates: Sequence[Dates], share: float) -> Cha
 def _flows(standings: Standings, basins: list[str], scores: Floats, drawing: flows.Drawing) -> Data:
     """All that needs the flows themselves, from one basin in memory at a time."""
     comparison = standings.comparison
-    signatures, shares, details = [], [], []
+    signatures, details = [], []
+    shares: dict[int, list[dict[float, Floats]]] = {}
     for basin in basins:
         graph = Hydrograph.read(comparison, basin, standings.entrants, standings.leads)
         signatures.append(flow_signatures.of_hydrograph(graph))
-        shares.append([flows.reliability(graph, entrant) for entrant in graph.quantiles])
+        for entrant in graph.quantiles:
+            shares.setdefault(entrant, []).append(flows.reliability(graph, entrant))
         if basin in drawing.basins:
             details.append({"signatures": pack(signatures[-1]), **drawing.data(graph)})
     by_basin = np.stack(signatures, axis=-1)
@@ -90,11 +92,13 @@ def _flows(standings: Standings, basins: list[str], scores: Floats, drawing: flo
         "signatures": pack(quantiles(by_basin, [0.5])[0]),
         "amplitude": pack(amplitude),
         "correlation": pack(np.stack(correlation(amplitude, scores), axis=-1)),
-        "reliability": [
-            {"entrant": entrant, "levels": list(levels), "shares": pack(np.mean(own, axis=0))}
-            for (entrant, levels), *own in zip(graph.quantiles.items(), *shares, strict=True)
-        ],
+        "reliability": [_mean_reliability(entrant, own) for entrant, own in shares.items()],
     }
+
+
+def _mean_reliability(entrant: int, basins: list[dict[float, Floats]]) -> Data:
+    shares = np.mean([list(own.values()) for own in basins], axis=0)
+    return {"entrant": entrant, "levels": list(basins[0]), "shares": pack(shares.T)}
 
 
 def _text(standings: Standings) -> Data:

@@ -72,17 +72,19 @@ class Drawing:
         return np.unique(np.concatenate(parts + floods)), len(parts) > 1
 
 
-def reliability(graph: Hydrograph, entrant: int) -> Floats:
-    """By lead and level, the share of test flows below the quantile.
+def reliability(graph: Hydrograph, entrant: int) -> dict[float, Floats]:
+    """For each level, the share of test flows below that quantile, by lead.
 
     A flow that equals it, as on a dry day, counts on whichever side suits the level.
     """
-    test, shares = graph.periods["test"], []
-    for level, flows in graph.quantiles[entrant].items():
+    test, shares = graph.periods["test"], {}
+    for level, flows in sorted(
+        (graph.quantiles[entrant] | {0.5: graph.forecasts[entrant]}).items()
+    ):
         excess = graph.observed[test] - flows[:, test]
         count = np.isfinite(excess).sum(-1).clip(min=1)
-        shares.append(np.clip(level, (excess < 0).sum(-1) / count, (excess <= 0).sum(-1) / count))
-    return np.column_stack(shares)
+        shares[level] = np.clip(level, (excess < 0).sum(-1) / count, (excess <= 0).sum(-1) / count)
+    return shares
 
 
 def _bytes_per_step(graph: Hydrograph) -> float:

@@ -76,7 +76,8 @@ class Verdict:
             text = f"No model beats {reference} overall, and {name} comes closest."
         own = self.standings.ranking(MSE)[0]
         if (self.standings.skills[own].low[MSE, :, 0] > 0).all():
-            text += f" On squared error alone, {self._name(own)} does beat it."
+            who = "it" if own == self._ranking[0] else self._name(own)
+            text = f"{text[:-1]}, though {who} does win on squared error."
         return text
 
     def _margin(self, own: int, measure: int) -> str:
@@ -90,10 +91,7 @@ class Verdict:
             parts.append(f"{difference(value)}{self._at(self._only(lead))}{interval}")
         error = f"mean {('absolute', 'squared')[measure]} error"
         where = " in the median basin" if len(self.standings.comparison.basins) > 1 else ""
-        return (
-            f"Compared with {self._reference}, the {error} of {self._name(own)}{where} is "
-            f"{' and '.join(parts)}."
-        )
+        return f"Against {self._reference}, its {error}{where} is {' and '.join(parts)}."
 
     def _wins(self) -> str:
         if len(self.standings.comparison.basins) == 1:
@@ -154,8 +152,10 @@ class Verdict:
 
     def _squared(self) -> str:
         own = self.standings.ranking(MSE)[0]
-        choice = "also" if own == self._ranking[0] else "instead"
-        opening = f"Squared error, which weighs floods most, {choice} favours {self._name(own)}. "
+        still = "still " if own == self._ranking[0] else ""
+        opening = (
+            f"By squared error, which weighs floods most, {self._name(own)} {still}comes first. "
+        )
         return (opening if len(self._ranking) > 1 else "") + self._margin(own, MSE)
 
     @cached_property

@@ -27,7 +27,7 @@ function nest(values, [count, ...inner]) {
 
 const PERIODS = { test: "test", validation: "validation", train: "training", all: "whole record" };
 const CAPITALS = /\b(nse|kge|mae|mse|rmse|mape|crps|csi|fdc|fhv|fms|flv|acf|pacf|aic|bic|adf)\b/g;
-const SYMBOLS = { alpha: "α", beta: "β", pbias: "bias", mean_pbias: "bias of the mean" };
+const SYMBOLS = { alpha: "α", beta: "β", pbias: "bias", mean_pbias: "bias of the mean", mean_mse_skill: "MSE skill of the mean" };
 
 /** A heading for a metric, a signature or a model's own column. */
 function heading(name, unit) {

@@ -55,7 +55,7 @@ function curveFigure(data, { name, along, quantity, lines }) {
   const layout = {
     showlegend: true,
     xaxis: axis(along === "lag" ? "Lag (steps)" : sentence(heading(along)), { zeroline: false }),
-    yaxis: axis(title, { hoverformat: ".3~g", ...(isWide && { type: "log", dtick: 1 }) }),
+    yaxis: axis(title, { hoverformat: ".3~g", ...(isWide && { type: "log", dtick: highest(values) > 1000 * lowest(values) ? 1 : "D2", minorloglabels: "complete", exponentformat: "none" }) }),
   };
   return figure(`${name}-${quantity}`, traces, layout, { caption, height: 300 });
 }
@@ -78,7 +78,7 @@ function marks(view) {
       const id = i ? i + 1 : "";
       const times = Array.from(unpack(packed));
       const text = plain(`${label}: ${times.length.toLocaleString("en")} marked`);
-      layout[`yaxis${id}`] = { ...yaxis, title: { text: "Flow (m³/s)" }, ...(i && { matches: "y" }) };
+      layout[`yaxis${id}`] = { ...yaxis, title: { ...yaxis.title, text: "Flow (m³/s)" }, ...(i && { matches: "y" }) };
       layout.annotations.push({ text, xref: "paper", yref: `y${id} domain`, x: 0.005, y: 1, showarrow: false, bgcolor: "#fffc" });
       const marker = { color: colour(view.data, run), size: 5 };
       return [

@@ -31,7 +31,14 @@ function estimate([value, low, high], unit) {
   return { value, low, high, text, note: Number.isFinite(low + high) ? `${from} to ${to}` : "" };
 }
 
-const modelCell = (data, name) => ({ value: name, swatch: colour(data, name) });
+/** A probabilistic run's mean has its colour, in a hollow swatch. */
+function modelCell(data, name) {
+  const isMean = data.entrants.some((own) => own.name === name && own.column === "mean");
+  return { value: name, swatch: colour(data, name), className: isMean ? "model mean" : "model" };
+}
+
+/** The first cell of each row that follows the lines of a figure. */
+const lineCells = (data) => [{ value: "observed", swatch: "#000" }, ...data.entrants.map(({ name }) => modelCell(data, name))];
 
 /**
  * A table that can be saved as CSV. A cell is text, a number, or an object with a `value` and
@@ -51,14 +58,14 @@ function table(name, headings, rows, { className = "", groups } = {}) {
   const above = groups?.flatMap(([text, span]) => Array(span).fill(text)) ?? [];
   const titles = headings.map((text, i) => (above[i] ? `${above[i]}, ${text}` : text));
   return element("div", {},
-    element("div", { className: "scroll" }, element("table", { className }, head, body)),
+    element("div", { className: rows.length > 30 ? "scroll long" : "scroll" }, element("table", { className }, head, body)),
     buttons({ CSV: () => download(`${name}.csv`, csv(titles, cells)) }));
 }
 
 function tableCell(cell, align) {
   const text = cell.text ?? (typeof cell.value === "string" ? cell.value : rounded(cell.value));
   const node = element("td", { className: `${align} ${cell.className ?? ""}`, title: cell.title ?? "" },
-    cell.swatch && element("span", { className: "swatch", style: `background: ${cell.swatch}` }),
+    cell.swatch && element("span", { className: "swatch", style: `color: ${cell.swatch}` }),
     text,
     align === "ranged" && element("small", {}, cell.note));
   node.style.background = cell.background ?? "";

@@ -15,7 +15,7 @@ function stretch(detail, [first, stop]) {
 }
 
 /** The rain hanging above the flows, on one time axis. */
-function flowFigure(view, name, window, { isShown = () => true, shapes = [], ...options }) {
+function flowFigure(view, name, window, { isShown = () => true, shapes = [], hasKey = true, ...options }) {
   const { data, state } = view;
   const detail = detailOf(view);
   const { cut, x } = stretch(detail, window);
@@ -44,7 +44,7 @@ function flowFigure(view, name, window, { isShown = () => true, shapes = [], ...
   const layout = {
     hovermode: "x unified",
     hoversubplots: "axis",
-    showlegend: true,
+    showlegend: hasKey,
     shapes,
     xaxis: axis("", { type: "date", hoverformat: detail.step % 864e5 ? "%Y-%m-%d %H:%M" : "%Y-%m-%d", range: [x[0], x.at(-1)] }),
     yaxis: { ...yaxis, domain: [0, hasRain ? 0.78 : 1] },
@@ -99,7 +99,8 @@ function hydrograph(view) {
   const thinned = ` To keep the page small, ${kept.toLocaleString("en")} of ${count.toLocaleString("en")} steps are drawn: ` +
     "the flood peaks, and the highest and lowest flows between them, each with the heaviest rain since the last. " +
     "“hydrocast report DIR --basin ID” has more room.";
-  const isShown = (i) => (i ? i <= LINES_AT_FIRST : data.shown === 1);
+  const best = data.entrants.slice(1).filter(({ column }) => column !== "mean").slice(0, LINES_AT_FIRST);
+  const isShown = (i) => !best.length || best.includes(data.entrants[i]);
   return [
     hint("Drag to zoom, double-click to go back, and click a name to show or hide its line." +
       `${detail.bands.length ? ` Shading shows the ${[...new Set(detail.bands.map(({ percent }) => `${percent}%`))].join(" and ")} forecast intervals.` : ""}` +
@@ -113,7 +114,7 @@ function floods(view) {
   const detail = detailOf(view);
   if (!detail.events.length) return [hint("This basin has no flood to show.")];
   const headings = ["", "Peak (m³/s)", "Peak error (%)", "Peak delay (h)", "Volume error (%)", "Halved in (h)"];
-  const names = [{ value: "observed", swatch: "#000" }, ...data.entrants.map(({ name }) => modelCell(data, name))];
+  const names = lineCells(data);
   const signed = (value) => ({ value, text: Number.isFinite(value) ? `${value >= 0.5 ? "+" : ""}${whole(Math.round(value)).text}` : "–" });
   const hours = (value) => whole(Number(value.toFixed(2)));
   const cards = detail.events.map(({ window, peak, period, measures }) => {
@@ -124,10 +125,10 @@ function floods(view) {
     const seen = period === "train" || period === "validation" ? ", so not a fair test" : "";
     const caption = `${dateOf(detail, peak)}, ${PERIODS[period] ?? period} period${seen}`;
     const name = `flood-${dateOf(detail, peak).slice(0, 10)}-${period}`;
-    return element("div", {}, flowFigure(view, name, window, { caption, height: 380 }), table(name, headings, rows));
+    return element("div", {}, flowFigure(view, name, window, { caption, hasKey: false, height: 320 }), table(name, headings, rows));
   });
   return [
-    hint("A positive delay is a late peak. “Halved in” is the recession: the time from a line's peak until it has fallen to half."),
+    hint("Each table is the key to its figure. A positive delay is a late peak. “Halved in” is the recession: the time from a line's peak until it has fallen to half."),
     sideBySide(cards),
   ];
 }

@@ -35,8 +35,9 @@ function figure(name, traces, layout, { caption, height = 360, onBasin } = {}) {
     // Away from the page, a figure has to name its own basin and lead, and any upper bound.
     const text = plain([plot.closest("section").dataset.title, caption].filter(Boolean).join(": "));
     const title = { text, x: 0.01, yref: "container", automargin: true, pad: { t: 8, b: 8 }, font: { size: 13 } };
-    const options = { format, scale, filename: name, width: Math.max(plot.clientWidth, 900), height: height + 40 };
-    return Plotly.downloadImage({ data: plot.data, layout: { ...plot.layout, title } }, options);
+    const showlegend = traces.some(({ legendgroup }) => legendgroup) || layout.showlegend;
+    const options = { format, scale, filename: name, width: Math.max(plot.clientWidth, 900), height: height + 80 };
+    return Plotly.downloadImage({ data: plot.data, layout: { ...plot.layout, title, showlegend } }, options);
   };
   return element("figure", {},
     caption && element("figcaption", {}, caption), plot, buttons({ SVG: save("svg", 1), PNG: save("png", 2) }));

@@ -19,10 +19,12 @@ function scoreTable({ data, state }) {
     const { name, unit, best } = data.metrics[i];
     return [heading(name, unit), whole(best), ...cells.map((own) => estimate(own[i], unit))];
   });
-  const headings = ["Metric", "Perfect", ...data.rows.map((row) => rowName(data, row))];
+  const headings = ["Metric", "Perfect", ...data.rows];
+  const hasMedian = data.rows.some((row) => rowName(data, row) !== row);
   return [
     hint(`${data.basinCount > 1 ? "Medians over basins, with 95% intervals where there are six or more. " : ""}` +
       "A dash marks a score that is undefined or does not apply." +
+      (hasMedian ? " A probabilistic model is scored by its median, unless the metric is one of its mean or its intervals." : "") +
       (state.period ? " Only the test period shows how a model does on flows that it has never seen." : "")),
     table(scoreFile(data, "scores"), headings, rows, { className: data.rows.length > 4 ? "stacked" : "" }),
   ];
@@ -74,13 +76,13 @@ function reliability({ data, state }) {
   return [
     hint("Honest quantiles follow the diagonal. A flatter line means intervals that are too narrow, and a steeper one " +
       `too wide.${data.basinCount > 1 ? " This is the mean over basins." : ""}`),
-    figure("reliability", [ideal, ...traces], layout, { height: 400 }),
+    sideBySide([figure("reliability", [ideal, ...traces], layout, { height: 400 }), element("div")]),
   ];
 }
 
 function signatureTable(data, values, lead) {
   const headings = Object.entries(data.signatureUnits).map(([name, unit]) => sentence(heading(name, unit)));
-  const names = [{ value: "observed", swatch: "#000" }, ...data.entrants.map(({ name }) => modelCell(data, name))];
+  const names = lineCells(data);
   const cell = (value) => ({ value, text: Number.isFinite(value) ? value.toFixed(3) : "–" });
   return table("signatures", ["Flow", ...headings], unpack(values).map((line, i) => [names[i], ...Array.from(line[lead], cell)]));
 }

@@ -102,6 +102,6 @@ function pairs({ data, state }) {
   ]);
   return [
     hint(`The ${MEASURES[state.measure]} skill of each row against each column, on all flows. ${MARKS}`),
-    table(scoreFile(data, "pairs"), ["Model", ...names], rows.slice(1), { className: "grid" }),
+    table(scoreFile(data, "pairs"), ["Model", ...names], rows.slice(1), { className: "grid even" }),
   ];
 }

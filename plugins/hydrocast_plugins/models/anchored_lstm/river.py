@@ -14,6 +14,7 @@ from hydrocast_plugins.toolkit.windows import examples
 LEVELS = (0.05, 0.1, 0.25, 0.75, 0.9, 0.95)
 FEWEST_CASES = {"train": 20, "validation": 1}
 SOFT_LIMIT, HARD_LIMIT = 3.0, 10.0  # standard deviations of an input
+ROUNDING = 1e-9
 HEADROOM = 3.0  # times the highest flow known
 MARGIN = 0.05  # of the offset
 
@@ -60,7 +61,10 @@ class River:
         ratios = _log_ratios(flows, anchor[issues], DRY * norms.flow)
         usual = (2 * np.nanmean(np.abs(ratios), axis=0)).clip(1e-4, 1)
         highest = max(float(np.nanmax(record.observed)), 0.0)
-        return cls(norms, Scaler.standard(rows[training.train]), usual, highest, attributes)
+        scaler = Scaler.standard(rows[training.train])
+        # A running mean of a constant varies by rounding alone, which must not be magnified.
+        scaler = Scaler(scaler.offset, np.where(scaler.scale > ROUNDING, scaler.scale, 1.0))
+        return cls(norms, scaler, usual, highest, attributes)
 
     @classmethod
     def from_state(cls, state: State) -> Self:

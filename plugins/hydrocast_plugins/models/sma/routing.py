@@ -84,8 +84,8 @@ def recession(
     base = Series(np.zeros_like(direct.past), np.zeros_like(direct.ahead), at)
     direct += _filter(base, np.array([nothing, nothing, decay]), initial)
     constants = np.array([decay, ratio, floor])
-    peaks = _recede(direct.past, constants, initial, nothing)
-    _recede(direct.ahead, _for_each(constants, at), direct.at_issues, peaks[at, 0])
+    memory = _recede(direct.past, constants, np.array([initial, nothing, nothing]))
+    _recede(direct.ahead, _for_each(constants, at), memory[:, at, 0].copy())
     return direct
 
 
@@ -145,20 +145,22 @@ def _spread(
 
 
 @compiled
-def _recede(flows: Floats, constants: Floats, last_flow: Floats, last_peak: Floats) -> Floats:
-    """Hold the flows up. Returns the peak of the flood in progress: zero during a recession."""
-    peaks = np.empty(flows.shape)
-    for t in range(len(flows)):
-        for j in range(flows.shape[1]):
-            before = flows[t - 1, j] if t else last_flow[j]
-            peak = peaks[t - 1, j] if t else last_peak[j]
-            flow, receded = flows[t, j], before * constants[0, j]
+def _recede(flows: Floats, constants: Floats, start: Floats) -> Floats:
+    """Hold the flows up on the last recession curve. Returns the memory after each step.
+
+    That is the flow, the curve, and the peak of the flood in progress, or zero if there is none.
+    """
+    memory = np.empty((3, *flows.shape))
+    for j in range(flows.shape[1]):
+        before, curve, peak = start[0, j], start[1, j], start[2, j]
+        for t in range(len(flows)):
+            curve *= constants[0, j]
+            flow = max(flows[t, j], curve)
             threshold = max(constants[1, j] * peak, min(constants[2, j], peak))
-            if peak > 0 and flow < threshold:
-                flow, peak = threshold, 0.0
+            if flow < threshold:
+                flow, curve, peak = threshold, threshold, 0.0
             elif peak > 0 or flow > before:
                 peak = max(peak, flow)
-            else:
-                flow = max(flow, receded)
-            flows[t, j], peaks[t, j] = flow, peak
-    return peaks
+            flows[t, j] = before = flow
+            memory[0, t, j], memory[1, t, j], memory[2, t, j] = flow, curve, peak
+    return memory
