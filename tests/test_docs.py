@@ -1,7 +1,8 @@
 """The manual builds, and its `sh` and `python` blocks run, page by page and in order."""
 
-import os
 import re
+import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from hydrocast.cli import main
 from support import FULDA, ROOT, shared
 
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -18,20 +20,24 @@ PAGES = {
 
 
 @pytest.mark.parametrize("page", [page for page, blocks in PAGES.items() if blocks])
-def test_the_examples_run(page):
+def test_the_examples_run(page, registered, monkeypatch):
     shutil.copy(FULDA, "river.csv")
     if any("camels-us" in code for _, code in PAGES[page]):
         Path("camels-us").symlink_to(shared("data/camels-us"))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     # A store that cannot be opened is refused before MLflow loads, which keeps this test quick.
-    environment = os.environ | {"PATH": path, "MLFLOW_TRACKING_URI": "none"}
-    shell = "".join(code for language, code in PAGES[page] if language == "sh")
-    Path("examples.py").write_text(
-        "".join(code for language, code in PAGES[page] if language == "python"), "utf-8"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "none")
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    shell, python = (
+        "".join(c for own, c in PAGES[page] if own == kind) for kind in ("sh", "python")
     )
-    for command in (["bash", "-ec", shell], [sys.executable, "examples.py"]):
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+    for line in shell.replace("\\\n", "").splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "hydrocast":  # in this process, which has its libraries loaded
+            assert main(arguments) == 0, line
+        else:
+            subprocess.run(line, shell=True, check=True)
+    Path("examples.py").write_text(python, "utf-8")
+    runpy.run_path("examples.py", run_name="__main__")
 
 
 def test_the_reference_of_settings_is_current():

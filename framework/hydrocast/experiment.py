@@ -2,8 +2,10 @@
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -146,12 +148,21 @@ def _name_and_rest(group: Group) -> tuple[str, Group]:
     return str(group.get("name")), {key: value for key, value in group.items() if key != "name"}
 
 
+@cache
+def _package_digest(top: Path) -> bytes:
+    """A plugin's work may lie in any module of its package."""
+    files = sorted(top.parent.rglob("*.py")) if top.name == "__init__.py" else []
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
+
+
 def _fingerprint(entry: Entry, plugin: Settings) -> str:
     """The plugin's release, and a hash that notices edits to its code and to files it reads."""
     digest = hashlib.sha256()
     module = inspect.getmodule(entry.plugin)
     if module and module.__name__ != "__main__" and getattr(module, "__file__", None):
         digest.update(Path(str(module.__file__)).read_bytes())
+        if package := getattr(sys.modules.get(module.__name__.partition(".")[0]), "__file__", None):
+            digest.update(_package_digest(Path(package)))
     else:
         for _, method in inspect.getmembers(entry.plugin, inspect.isfunction):
             constants = [value for value in method.__code__.co_consts if not inspect.iscode(value)]

@@ -114,6 +114,8 @@ class Record:
     def variable(self, name: str) -> Floats | None:
         """A weather variable as the mean over its stations, or None if the record lacks it."""
         columns = [column for column in self.data if variable_of(str(column)) == name]
+        if len(columns) == 1:
+            return self.data[columns[0]].to_numpy(copy=True)
         return self.data[columns].mean(axis=1).to_numpy() if columns else None
 
     def head(self, steps: int) -> Self:
@@ -121,6 +123,8 @@ class Record:
 
     def with_weather(self, columns: list[str]) -> Self:
         kept = ["flow", *columns]
+        if kept == list(self.data):
+            return self
         return replace(self, data=self.data[kept], filled=self.filled[kept])
 
     def without_flow_from(self, position: int) -> Self:

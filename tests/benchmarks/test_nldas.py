@@ -13,22 +13,15 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from benchmarks.timing import HYDROCAST, command_cost
+from benchmarks.timing import command_cost
 from grdc_files import box, daily, hourly, write_boundaries, write_grid, write_station
 from hydrocast import Run
 from hydrocast_plugins.datasets.grdc.boundaries import read_outlines
-from support import load, river, shared
+from support import HYDROCAST, load, river, shared
 
 BASINS = [str(4_000_000 + number) for number in range(273)]
 MONTH, LIN_FILES = 744, 324_000
 USED = ("Rainf", "Tair", "PotEvap", "SWdown")
-# A child's peak memory starts at its parent's, so a bare process stands between it and pytest.
-LAUNCHER = """
-import pathlib, resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-pathlib.Path("peak").write_text(str(peak / (2**20 if sys.platform == "darwin" else 2**10)))
-"""
 OURS = """
 import sys, hydrocast
 dataset = hydrocast.plugin("dataset", "grdc", path="grdc", nldas=sys.argv[1], cache=sys.argv[2])
@@ -84,19 +77,14 @@ def write_peer_weights():
     sparse.save_npz("weights.npz", sparse.csr_array(weights / weights.sum(axis=1, keepdims=True)))
 
 
-def python_cost(*arguments, env=None):
-    cost = command_cost(sys.executable, "-c", LAUNCHER, sys.executable, *arguments, env=env)
-    return cost._replace(peak_mb=float(Path("peak").read_text()))
-
-
 def ours(folder):
-    return python_cost("-c", OURS, folder, "cache")
+    return command_cost(sys.executable, "-c", OURS, folder, "cache")
 
 
 def peer(folder, set_up):
     script = Path(__file__).with_name("nldas_peer.py")
     command = (script, folder, "weights.npz", "peer.npy", set_up)
-    return python_cost(*command, env=os.environ | {"PYTHONPATH": "dask"})
+    return command_cost(sys.executable, *command, env=os.environ | {"PYTHONPATH": "dask"})
 
 
 @pytest.fixture

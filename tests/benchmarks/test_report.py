@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.signal import find_peaks
-from timing import HYDROCAST, call_seconds, command_cost
 
+from benchmarks.timing import call_seconds, command_cost
 from browsing import browser, choose, opened, traces  # noqa: F401
 from hydrocast import find_runs
 from hydrocast.report import write_report
 from reporting import page_data, sweep
-from support import run
+from support import HYDROCAST, run
 
 BASINS = 273
 RECORD = ("dataset.steps=13514", "split.test=0.135")  # 37 years, of which 5 are the test

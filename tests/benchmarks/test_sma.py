@@ -6,8 +6,8 @@ import pytest
 
 import hydrocast
 from benchmarks.neuralhydrology import posina_seconds
-from benchmarks.timing import HYDROCAST, command_cost
-from support import run, shared
+from benchmarks.timing import command_cost
+from support import HYDROCAST, shared
 
 POSINA = "data/posina/posina_hourly_1995_1998.csv"
 
@@ -20,7 +20,7 @@ def scores_in_test(result, metric):
 def posina(tmp_path_factory):
     """A run, and the seconds of the command that first compiles the model and of the next."""
     folder = tmp_path_factory.mktemp("posina")
-    command = (*HYDROCAST, "run", "experiment=posina_hourly", "model=sma", "tracking.enabled=false")
+    command = (*HYDROCAST, "run", "experiment=posina_hourly", "model=sma")
     environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "compiled")}
     first, later = (
         command_cost(*command, f"dataset.path={shared(POSINA)}", f"out={out}", env=environment)
@@ -39,7 +39,7 @@ def test_the_whole_run_is_40_times_as_fast_as_the_hourly_lstm(posina, note):
     _, first, later = posina
     peer = posina_seconds()
     note(
-        "sma, the whole Posina command without MLflow",
+        "sma, the whole Posina command",
         f"{later:.1f} s, NeuralHydrology {peer:.0f} s: {peer / later:.0f}×; "
         f"{first:.1f} s the first time, which compiles: {peer / first:.0f}×",
         "at least 40×",
@@ -49,7 +49,7 @@ def test_the_whole_run_is_40_times_as_fast_as_the_hourly_lstm(posina, note):
 
 def test_skill_on_the_daily_basins(note):
     path = shared("data/camels-us")
-    result = run(
+    result = hydrocast.run(
         "experiment=camels_daily", "protocol=free_run", f"dataset.path={path}", "model=sma"
     )
     nse, kge = (scores_in_test(result, metric) for metric in ("nse", "kge"))

@@ -1,13 +1,19 @@
 """Measure a command or a call."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from typing import NamedTuple
 
-HYDROCAST = (sys.executable, "-m", "hydrocast")
+# A child's peak memory starts at its parent's, so a bare process stands between it and pytest.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+seconds = time.perf_counter() - started
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+"""
 
 
 class Cost(NamedTuple):
@@ -17,15 +23,10 @@ class Cost(NamedTuple):
 
 def command_cost(*command, env=None):
     """The cost of a whole command, start-up included."""
-    with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, env=env)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        assert process.returncode == 0, output.read()[-3000:]
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    measured = [sys.executable, "-c", MEASURE, *map(str, command)]
+    done = subprocess.run(measured, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return Cost(*map(float, done.stdout.split()))
 
 
 def call_seconds(call, repeats=1):

@@ -11,6 +11,9 @@ from support import refusal, river, run, save
 QUICK = {
     "persistence": {},
     "climatology": {},
+    "arimax": {},
+    "sma": {"generations": 2},
+    "anchored_lstm": {"epochs": 2},
     "lstm": {"epochs": 2, "units": 8},
     "rolling_lstm": {"epochs": 2, "units": 8, "layers": 2},
 }

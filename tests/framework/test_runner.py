@@ -2,6 +2,8 @@ import errno
 import json
 import os
 import signal
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from hydrocast import Dataset, Fit, HydrocastError, Model, Record, Run, run_writer
-from support import river, run
+from support import QUIET, river, run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,6 +184,21 @@ def test_changed_plugin_code_is_not_mistaken_for_finished_work():
     Path("o/run.json").write_text(json.dumps(manifest))
     with pytest.raises(HydrocastError, match="model diary have changed"):
         run(*basins("a"), "out=o")
+
+
+def test_an_edit_anywhere_in_a_plugins_package_is_noticed():
+    Path("mine").mkdir()
+    Path("mine/model.py").write_text(
+        "from hydrocast_plugins.models.persistence import Persistence\nclass Own(Persistence): ..."
+    )
+    Path("mine/__init__.py").touch()
+    script = "import hydrocast, mine.model; hydrocast.register('own', mine.model.Own); "
+    script += f"hydrocast.run(*{QUIET}, model='own', out='o')"
+    errors = []
+    for helper in ("SIZE = 1", "SIZE = 2"):
+        Path("mine/helper.py").write_text(helper)
+        errors.append(subprocess.run([sys.executable, "-c", script], capture_output=True).stderr)
+    assert not errors[0] and b"model own have changed" in errors[1]
 
 
 def test_a_folder_with_other_files_is_left_alone():

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hydrocast
+from browsing import browser  # noqa: F401
 from hydrocast.cli import main
 from hydrocast.tracking.store import mlflow_environment, safe_key
 from servers import free_port, serving
@@ -64,16 +65,14 @@ def test_eight_commands_starting_together_on_a_new_store_give_eight_runs():
     assert rows == [(rows[0][0], "FINISHED")] * 8
 
 
-def test_runs_made_while_the_server_is_down_are_logged_later_and_compare_in_the_ui(caplog, request):
+def test_runs_made_while_the_server_is_down_are_logged_later_and_compare_in_the_ui(caplog, browser):  # noqa: F811
     port = free_port()
     uri = f"http://127.0.0.1:{port}"
     runs = two_jobs(f"tracking.uri={uri}")
     assert [own.manifest["status"] for own in runs] == ["complete"] * 2
     assert len([line for line in caplog.messages if "Not logged to MLflow" in line]) == 1
 
-    run(
-        "model=climatology", "tracking.enabled=true", "tracking.experiment=other"
-    )  # makes the store
+    run("model=climatology", "tracking.enabled=true", "tracking.experiment=makes-the-store")
     with serving([*HYDROCAST, "ui", "--port", str(port)], port):
         assert main(["track", "o", "--uri", uri]) == main(["track", "o", "--uri", uri]) == 0
         client, tracked = tracked_runs(uri)
@@ -81,6 +80,26 @@ def test_runs_made_while_the_server_is_down_are_logged_later_and_compare_in_the_
         own = tracked["lstm-mae"].info
         assert len(client.search_runs([own.experiment_id])) == 2
         assert list(Path("mlartifacts").glob(f"**/{own.run_id}/artifacts/scores.csv"))
+
+        with browser.new_context(viewport={"width": 1500, "height": 1100}) as context:
+            page = context.new_page()
+            page.set_default_timeout(120_000)
+            page.route("**/assistant/**", lambda route: route.abort())  # it may call other servers
+            page.goto(f"{uri}/#/experiments/{own.experiment_id}/runs")
+            page.get_by_role("link", name="persistence").wait_for()
+            page.locator(".ag-header-select-all:visible").click()
+            page.get_by_role("button", name="Compare", exact=True).click()
+            page.get_by_text("Comparing 2 Runs").wait_for()
+            page.get_by_text("test/alpha/lead_1", exact=True).wait_for()  # among the first rows
+            shown = page.locator("body").inner_text().split()
+        for job in runs:
+            assert {job.label, f"{round(job.medians()['alpha'][1], 3):g}"} <= set(shown)
+
+
+def test_jobs_that_change_their_working_folder_share_one_store():
+    two_jobs("hydra.job.chdir=true")
+    assert list(Path().rglob("mlflow.db")) == [Path("mlflow.db")]
+    assert len(tracked_runs(f"sqlite:///{Path('mlflow.db').resolve()}")[1]) == 2
 
 
 def test_a_store_that_hangs_costs_a_bounded_wait(caplog):

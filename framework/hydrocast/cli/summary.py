@@ -13,7 +13,9 @@ HEADINGS = {
     "mse_skill": "MSE skill",
     "mae_skill": "MAE skill",
     "low": "at low flow",
+    "pbias": "volume %",
 }
+OF_THE_MEAN = {"mean_mse_skill": "mse_skill", "mean_pbias": "pbias"}
 MOST_NOTES = 12
 
 
@@ -42,7 +44,8 @@ def _table(runs: list[Run]) -> str:
     basins = common_basins(runs)
     first = runs[0]
     scores = {str(name): own for name, own in first.reference_scores.groupby("reference")}
-    scores |= {run.label: run.scores for run in runs}
+    for run in runs:
+        scores |= _median_and_mean(run)
     rows = {name: _rows(own[own["basin"].isin(basins)]) for name, own in scores.items()}
     table = pd.concat(rows, names=["model"]).swaplevel().sort_index(level=0, sort_remaining=False)
     leads = table.index.unique("lead")
@@ -50,22 +53,35 @@ def _table(runs: list[Run]) -> str:
         table = table.loc[leads[[0, len(leads) // 2, -1]]]
     if list(leads) == [0]:
         table = table.droplevel("lead")
-    text = table.dropna(axis=1, how="all").to_string(float_format="{:.3f}".format, na_rep="-")
+    text = table.dropna(axis=1, how="all").to_string(
+        formatters={HEADINGS["pbias"]: "{:+z.1f}".format}, float_format="{:z.3f}".format, na_rep="-"
+    )
 
     periods = first.basins[first.basins["basin"].isin(basins)]
     where = basins[0] if len(basins) == 1 else f"Medians over {len(basins)} basins"
     title = f"{where}, tested from {periods['test_start'].min()} to {periods['test_end'].max()}"
     key = f"Skill is 1 - error / error of {first.manifest['reference']}: above 0 beats it."
+    if any(name.endswith(", mean") for name in scores):
+        key += "\nUse the median for the likeliest flow, and the mean for volumes."
     if first.saw_weather_ahead:
-        key += " The models saw the observed weather ahead, so it is an upper bound."
+        key += "\nThe models saw the observed weather ahead, so their skill is an upper bound."
     return f"{title}\n{text}\n{key}"
+
+
+def _median_and_mean(run: Run) -> dict[str, pd.DataFrame]:
+    """A probabilistic model's two forecasts, each under its own name."""
+    is_mean = run.scores["metric"].isin(OF_THE_MEAN)
+    if not is_mean.any():
+        return {run.label: run.scores}
+    mean = run.scores[is_mean].replace({"metric": OF_THE_MEAN})
+    return {f"{run.label}, median": run.scores[~is_mean], f"{run.label}, mean": mean}
 
 
 def _rows(scores: pd.DataFrame) -> pd.DataFrame:
     medians = median_scores(scores)
-    usual = [name for name in HEADINGS if name in medians]
-    shown = medians[usual] if len(usual) > 2 else medians
     lowest = scores["band"][scores["band"].str.startswith("0-")]
-    if "mae_skill" in shown and len(lowest):
-        shown = shown.assign(low=median_scores(scores, band=lowest.iloc[0])["mae_skill"])
+    if "mae_skill" in medians and len(lowest):
+        medians["low"] = median_scores(scores, band=lowest.iloc[0])["mae_skill"]
+    usual = [name for name in HEADINGS if name in medians]
+    shown = medians[usual] if len(usual) > 3 else medians
     return shown.rename(columns=HEADINGS).rename_axis(columns=None)

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,7 @@ def open_experiment(store: str, name: str) -> str:
         return _experiment(store, name, None)
     file = Path(store.removeprefix("sqlite:///"))
     file.parent.mkdir(parents=True, exist_ok=True)
+    import_module("mlflow")  # takes seconds, which no other command should wait for
     with FileLock(file.with_name(f".{file.name}.lock")):
         if not file.exists():
             _create_store(file)
@@ -115,6 +117,7 @@ def _log(run: Run, client: Any, experiment_id: str) -> None:
     params = (
         Param(".".join(map(safe_key, key.split("."))), str(value)[:LONGEST_VALUE])
         for key, value in flatten(run.config).items()
+        if value is not None
     )
     while batch := list(islice(params, PARAMS_PER_BATCH)):
         client.log_batch(run_id, params=batch)

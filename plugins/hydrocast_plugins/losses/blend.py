@@ -14,9 +14,9 @@ class Blend(Loss):
     `anchored_lstm` divides each of the three by persistence's own error before it adds them.
     """
 
-    squared: NonNegativeFloat = 0.2
+    squared: NonNegativeFloat = 0.05
     """The weight of the squared error."""
-    logarithmic: NonNegativeFloat = 1.0
+    logarithmic: NonNegativeFloat = 1.5
     """The weight of the absolute error of the log of the flow."""
 
     def terms(self, simulated: Array, observed: Array) -> list[tuple[float, Array]]:

@@ -56,7 +56,7 @@ def load_weights(network: nn.Module, state: State) -> None:
 def train(
     network: nn.Module,
     examples: int,
-    batch_loss: Callable[[Tensor], Tensor],
+    batch_loss: Callable[[Tensor], Tensor | None],
     validation_loss: Callable[[], float],
     schedule: Schedule,
     training: Training,
@@ -64,7 +64,8 @@ def train(
 ) -> pd.DataFrame:
     """Train in place, leave the best weights in the network, and return a row for each epoch.
 
-    `batch_loss` gets the indices of a batch's examples. `observe` adds to each epoch's row.
+    `batch_loss` gets the indices of a batch's examples, and gives None if none has a target.
+    `observe` adds to each epoch's row.
     """
     optimiser = _Adam(network, schedule.weight_decay)
     device = optimiser.parameters[0].device
@@ -86,9 +87,9 @@ def train(
         total = torch.zeros((), device=device)
         for number, batch in enumerate(batches):
             rate = schedule.rate((epoch + (number + 0.5) / len(batches)) / schedule.epochs, losses)
-            loss = batch_loss(batch)
-            optimiser.step(loss, rate)
-            total += loss.detach()
+            if (loss := batch_loss(batch)) is not None:
+                optimiser.step(loss, rate)
+                total += loss.detach()
         network.eval()
         with torch.no_grad():
             losses.append(validation_loss())

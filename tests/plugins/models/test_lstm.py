@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 
 from hydrocast import HydrocastError, Record, Task, Training, plugin
 from hydrocast_plugins.toolkit import training
+from hydrocast_plugins.toolkit.concentration import Concentration
 from hydrocast_plugins.toolkit.neural import NeuralModel
 from hydrocast_plugins.toolkit.schedule import Schedule
 from hydrocast_plugins.toolkit.windows import ahead, examples
@@ -85,8 +86,13 @@ def test_loss_concentration_is_followed_through_training():
     frame.iloc[300, 0] = 1000  # one flood holds nearly all of the squared error
     result = run(f"dataset.path={save(frame)}", *SMALL, "loss=mse", "protocol.leads=1")
     assert list(result.diagnostics["training"].half_loss_share) == pytest.approx([1 / 659] * 2)
-    assert (result.diagnostics["training"].low_flow_loss_share < 0.01).all()
     assert list(result.diagnostics["heavy_samples"].time) == [frame.index[300]] * 3
+
+
+def test_loss_concentration_by_hand():
+    followed = Concentration(plugin("loss", "mse"), np.array([[1.0], [2], [3], [4]]))
+    shares = followed.observe(np.array([[2.0], [4], [6], [7]]))  # squared errors 1, 4, 9, 9
+    assert shares == pytest.approx({"half_loss_share": 2 / 4, "low_flow_loss_share": 5 / 23})
 
 
 def test_a_regional_network_is_shared_and_takes_attributes():
@@ -98,6 +104,32 @@ def test_a_regional_network_is_shared_and_takes_attributes():
     assert list(first["attributes"]) == pytest.approx(-second["attributes"])
     with pytest.raises(HydrocastError, match=r"01022500 has no number for the attribute 'height'"):
         run(*settings, "model.attributes=[height]")
+
+
+def test_the_order_of_a_regions_basins_does_not_matter():
+    for seed in "abc":
+        save(river(400, ord(seed)), f"rivers/{seed}.csv")
+    first, second = (
+        run("dataset.path=rivers", f"dataset.basins={order}", *SMALL, "model.regional=true")
+        for order in ("[a,b,c]", "[c,a,b]")
+    )
+    assert first.forecasts.equals(second.forecasts)
+
+
+def test_weather_gaps_in_validation_alone_leave_its_loss_finite():
+    frame = river()
+    frame.iloc[660:840, 1:] = np.nan
+    result = run(f"dataset.path={save(frame)}", *SMALL)
+    assert np.isfinite(result.diagnostics["training"].validation_loss).all()
+
+
+def test_a_batch_without_a_target_leaves_the_weights_untouched():
+    network = torch.nn.Linear(2, 1)
+    before = network.weight.clone()
+    periods = Training(Task((1,), False), slice(0, 8), slice(8, 9), 0)
+    schedule = Schedule(epochs=1, weight_decay=1)
+    training.train(network, 8, lambda _: None, lambda: 1.0, schedule, periods)
+    assert network.weight.equal(before)
 
 
 def test_a_region_cannot_train_on_another_basins_test_years():

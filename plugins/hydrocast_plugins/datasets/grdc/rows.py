@@ -119,7 +119,7 @@ class TextRows:
 
     def _refuse_stray_years(self, times: pd.DatetimeIndex, first_year: int) -> None:
         order = times.argsort()
-        stray = np.flatnonzero((times < str(first_year)) | (times > pd.Timestamp.now() + YEAR))
+        stray = np.flatnonzero((times.year < first_year) | (times > pd.Timestamp.now() + YEAR))
         gaps = np.flatnonzero(np.diff(times[order]) > LONGEST_GAP)
         # Of the two sides of a gap, the one with fewer rows is the mistake.
         for row in [*stray[:1], *order[gaps + (gaps >= len(times) // 2)]]:

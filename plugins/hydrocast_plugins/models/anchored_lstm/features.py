@@ -54,9 +54,10 @@ def features(record: Record, anchor: Floats, norms: Norms, horizon: int) -> Floa
         groups.append(_of_precip(precip, weather.get("temp"), flow, past, horizon))
     groups += [_of_other(values, past, horizon) for values in weather.values()]
     groups.append(_of_calendar(record))
+    thaw = _of_thaw(weather["temp"], past) if "temp" in weather else []
     # The LSTM reads the flow's level and then the first column of each group.
     first = [np.log(flow + DRY), *(group[0] for group in groups)]
-    return np.array([*first, *(column for group in groups for column in group[1:])]).T
+    return np.array([*first, *(column for group in groups for column in group[1:]), *thaw]).T
 
 
 class _Past:
@@ -104,6 +105,11 @@ def _of_flow(flow: Floats, usual_change: float, past: _Past) -> list[Floats]:
         change,
         fine,
         _before(fine),
+        _before(fine, 2),
+        np.arcsinh(5 * past.mean(change, 3)),
+        np.arcsinh(5 * past.mean(change.clip(max=0), 8)),
+        np.sqrt(change.clip(min=0)),
+        np.log(np.abs(flow - _before(flow)) / (flow + DRY) + 0.01),
         np.sqrt(flow),
         np.log(past.mean(np.abs(change), 5) + 0.05),
         *(level - past.mean(level, span) for span in past.spans),
@@ -129,6 +135,13 @@ def _of_precip(
         columns += map(np.sqrt, [rain, *_ahead(rain, horizon)])
     # Rain counts for more against a low flow, and runs off more from a wet basin.
     return [*columns, np.log1p(0.2 * rain / (flow + 0.1)), np.log1p(0.2 * rain * np.sqrt(flow))]
+
+
+def _of_thaw(temp: Floats, past: _Past) -> list[Floats]:
+    """Recent frost and warmth, and each crossing of the freezing point."""
+    side = np.tanh(temp / 2)
+    frost, warmth = (past.mean(part, 8) for part in (temp.clip(max=0), temp.clip(min=0)))
+    return [past.mean(temp, 3), frost, warmth, side, side - _before(side)]
 
 
 def _of_other(values: Floats, past: _Past, horizon: int) -> list[Floats]:

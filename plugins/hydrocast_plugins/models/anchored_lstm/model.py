@@ -22,7 +22,7 @@ class AnchoredLstm(Model, Schedule):
     units: PositiveInt = 16
     """Units in the LSTM layer."""
     dense: PositiveInt = 64
-    """Units in each of the two dense layers that follow."""
+    """Units in the gated dense layer that follows."""
     regional: bool = False
     """Train on all basins at once, and then tune the result to each."""
     attributes: tuple[str, ...] = ()

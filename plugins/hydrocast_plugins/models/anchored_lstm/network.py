@@ -11,13 +11,13 @@ LARGEST_LOG = 12.0
 
 
 class Network(nn.Module):
-    """An LSTM over the latest flow and weather, then dense layers that also see the slow inputs."""
+    """An LSTM over the latest flow and weather, then a gated layer that also sees slow inputs."""
 
     def __init__(self, inputs: int, leads: int, units: int, dense: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(RECURRENT, units)
         self.first = nn.Linear(units + inputs, dense)
-        self.second = nn.Linear(dense, dense)
+        self.gate = nn.Linear(dense, dense)
         self.head = nn.Linear(dense, (2 + len(LEVELS)) * leads)
         for zero in self.head.parameters():  # so training starts at persistence
             nn.init.zeros_(zero)
@@ -33,7 +33,8 @@ class Network(nn.Module):
         """
         states = self.lstm(recent)[0].flatten(0, 1)[-len(rows) :]
         hidden = nn.functional.silu(self.first(torch.cat([states, rows], 1)))
-        hidden = nn.functional.silu(self.second(hidden))
+        # A gate, as runoff is a product: of the rain and of how wet the basin is.
+        hidden = 2 * hidden * torch.sigmoid(self.gate(hidden))
         outputs = torch.addmm(self.head.bias[:, None], self.head.weight, hidden.T)
         median, mean, gaps = outputs.split([len(usual), len(usual), len(usual) * len(LEVELS)])
         # Flat around zero, so that a steady river's forecast can sit right on its last flow.

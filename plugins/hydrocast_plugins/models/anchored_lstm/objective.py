@@ -17,6 +17,7 @@ from hydrocast_plugins.toolkit.scaling import Target
 RUN_UP = 2  # steps that the LSTM reads before a sequence's first case
 SMALLEST_ERROR = 1e-6
 QUANTILE_WEIGHT = 0.5
+SQUARED_WEIGHT = 0.5  # of the mean's error
 
 
 class Basin(NamedTuple):
@@ -65,7 +66,7 @@ class Objective:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def __call__(self, network: nn.Module, sequences: Tensor) -> Tensor:
+    def __call__(self, network: nn.Module, sequences: Tensor) -> Tensor | None:
         shift = int(torch.randint(WINDOW, ())) if network.training else 0
         steps = self._steps + (self._starts[sequences] + shift)
         rows = self._inputs.index_select(0, steps.flatten())
@@ -73,25 +74,29 @@ class Objective:
         base, target, ratio, known = (
             self._outcomes.index_select(0, own).permute(1, 2, 0).contiguous()
         )
+        if not (count := int(known.sum())):
+            return None
         scales = (
             self._scales if self._scales.shape[-1] == 1 else self._scales[..., self._basin[own]]
         )
-        usual, offset, scale, deviance, *references = scales
+        usual, offset, scale, deviance, squared, *references = scales
         recent = rows.view(*steps.shape, -1)[..., :RECURRENT]
         median, mean, spread = network(recent, rows[-len(own) :], usual)
 
         simulated = self._loss.transform((base * median.exp() - offset).relu()) / scale
         # The Poisson deviance, whose best forecast keeps the volume of water.
         grown = ratio.exp()
-        errors = (mean.exp() - grown * mean + (grown * ratio - grown)) * (base / deviance)
+        excess = (mean.exp() - grown) * base
+        errors = (excess + (ratio - mean) * (grown * base)) / deviance
+        errors = errors.addcdiv(excess * excess, squared, value=SQUARED_WEIGHT)
         miss = ratio - median.detach() - spread
         pinball = torch.addcmul(miss.abs(), miss, self._tilts).sum(dim=0)
         errors = errors.addcdiv(pinball, usual, value=QUANTILE_WEIGHT)
         parts = terms(self._loss, simulated, target)
         for (weight, part), reference in zip(parts, references, strict=True):
             errors = errors.addcdiv(part, reference, value=weight)
-        total = errors.flatten() @ (known / known.sum().clamp(min=1)).flatten()
-        if parts or known.sum() < 2:
+        total = errors.flatten() @ known.flatten() / count
+        if parts or count < 2:
             return total
         anchored = self._loss.transform((base - offset).relu()) / scale
         own_loss, anchors = (
@@ -103,7 +108,7 @@ class Objective:
     def whole(self, network: nn.Module) -> float:
         """The loss over the period, in passes that keep memory small."""
         passes = torch.arange(len(self), device=self._starts.device).split(1024)
-        return sum(float(self(network, part)) * len(part) for part in passes) / len(self)
+        return sum(float(self(network, part) or 0) * len(part) for part in passes) / len(self)
 
 
 def _rows(basin: Basin, period: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -134,5 +139,6 @@ def _scales(basin: Basin) -> Floats:
         parts = terms(target.loss, target.encode(now), target.encode(flow))
         errors = (max(part.mean(), SMALLEST_ERROR) for _, part in parts)
         floor = SMALLEST_ERROR * river.norms.flow
-        columns.append([usual, river.offset, target.scale, max(deviance, floor), *errors])
+        of_mean = max(deviance, floor), max(((flow - now) ** 2).mean(), floor * river.norms.flow)
+        columns.append([usual, river.offset, target.scale, *of_mean, *errors])
     return np.array(columns).T
