@@ -133,6 +133,9 @@ def _of_precip(
         snow, warmth = np.sqrt(past.mean((precip - rain).clip(min=0), past.reach)), temp.clip(min=0)
         columns += [snow, warmth, snow * np.sqrt(warmth), np.sqrt(past.mean(rain, 8))]
         columns += map(np.sqrt, [rain, *_ahead(rain, horizon)])
+        columns += [snow * np.sqrt(coming) for coming in _ahead(warmth, horizon)]
+    for span in past.spans[1:]:  # water that has come in and has not yet run off
+        columns.append(np.log((past.mean(precip, span) + 0.05) / (past.mean(flow, span) + 0.05)))
     # Rain counts for more against a low flow, and runs off more from a wet basin.
     return [*columns, np.log1p(0.2 * rain / (flow + 0.1)), np.log1p(0.2 * rain * np.sqrt(flow))]
 
