@@ -48,11 +48,11 @@ def test_a_run_ends_with_the_model_against_persistence(capsys):
 
 def test_the_default_models_median_and_mean_are_named(capsys):
     assert main(["run", *QUIET, "model.epochs=2", "protocol.leads=1", "out=o"]) == 0
-    rows = [line.split() for line in capsys.readouterr().out.splitlines() if "blend, " in line]
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if "blend (" in line]
     table = hydrocast.Run("o").forecasts.rename(columns={"predicted": "median"})
-    assert [row[1] for row in rows] == ["median", "mean"]
+    assert [row[1] for row in rows] == ["(median)", "(mean)"]
     for _, name, *_, volume in rows:
-        excess = 100 * (table[name].sum() / table.observed.sum() - 1)
+        excess = 100 * (table[name.strip("()")].sum() / table.observed.sum() - 1)
         assert float(volume) == pytest.approx(excess, abs=0.051)
 
 

@@ -61,8 +61,8 @@ def _table(runs: list[Run]) -> str:
     where = basins[0] if len(basins) == 1 else f"Medians over {len(basins)} basins"
     title = f"{where}, tested from {periods['test_start'].min()} to {periods['test_end'].max()}"
     key = f"Skill is 1 - error / error of {first.manifest['reference']}: above 0 beats it."
-    if any(name.endswith(", mean") for name in scores):
-        key += "\nUse the median for the likeliest flow, and the mean for volumes."
+    if any(name.endswith(" (mean)") for name in scores):
+        key += "\nThe median is as often too high as too low; use the mean for volumes."
     if first.saw_weather_ahead:
         key += "\nThe models saw the observed weather ahead, so their skill is an upper bound."
     return f"{title}\n{text}\n{key}"
@@ -74,7 +74,7 @@ def _median_and_mean(run: Run) -> dict[str, pd.DataFrame]:
     if not is_mean.any():
         return {run.label: run.scores}
     mean = run.scores[is_mean].replace({"metric": OF_THE_MEAN})
-    return {f"{run.label}, median": run.scores[~is_mean], f"{run.label}, mean": mean}
+    return {f"{run.label} (median)": run.scores[~is_mean], f"{run.label} (mean)": mean}
 
 
 def _rows(scores: pd.DataFrame) -> pd.DataFrame:
