@@ -68,7 +68,8 @@ function amplitudePlot(view) {
 }
 
 function basinTable({ data, state }) {
-  const metrics = metricOptions(data).map(([i]) => i);
+  const isSkill = (i) => /skill/.test(data.metrics[i].name);
+  const metrics = metricOptions(data).map(([i]) => i).sort((a, b) => isSkill(b) - isSkill(a));
   const scores = unpack(data.byBasin)[state.mapRow][state.lead];
   const headings = [
     "Basin", "Name", "Area (km²)", ...metrics.map((i) => heading(data.metrics[i].name, data.metrics[i].unit)),

@@ -1,0 +1,41 @@
+"""Run folders that earlier releases wrote still open, report and forecast as they did."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hydrocast
+from hydrocast.cli import main
+from hydrocast.registry import installed
+from hydrocast.run_folder import FORMAT_VERSION
+
+HERE = Path(__file__).parent
+RUNS = sorted(file.parent.relative_to(HERE) for file in HERE.glob("format*/*/run.json"))
+
+
+def test_the_current_format_has_a_saved_run_of_each_model():
+    models = {n for n, own in installed().entries["model"].items() if own.package == "hydrocast"}
+    assert {run.name for run in RUNS if run.parent.name == f"format{FORMAT_VERSION}"} == models
+
+
+@pytest.mark.parametrize("saved", RUNS, ids=str)
+def test_a_saved_model_repeats_its_saved_forecast(saved):
+    shutil.copytree(HERE / saved.parent, ".", dirs_exist_ok=True)
+    last = hydrocast.Run(saved.name).forecasts.tail(2)
+    data = pd.read_csv("river.csv")
+    data.iloc[-2:, 1] = np.nan
+    data.to_csv("river.csv", index=False)
+    table = hydrocast.forecast(saved.name)
+    for column in last.filter(regex="predicted|mean|^q"):
+        assert list(table[column]) == pytest.approx(list(last[column]), rel=1e-4)
+
+
+@pytest.mark.parametrize("version", sorted({run.parent.name for run in RUNS}))
+def test_saved_runs_make_a_report(version, capsys):
+    assert main(["report", str(HERE / version), "--tables", "tables"]) == 0
+    printed = capsys.readouterr().out
+    assert all(run.name in printed for run in RUNS if run.parent.name == version)
+    assert len(pd.read_csv("tables/skill.csv"))
