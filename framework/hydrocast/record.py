@@ -15,11 +15,17 @@ Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 
 MAX_STEPS = 6_000_000  # 170 years of 15-minute steps
+VARIABLES = ("flow", "precip", "temp", "tmin", "tmax", "pet", "radiation")
 
 
 def variable_of(column: str) -> str:
     """The variable in a column: `precip` for both `precip` and the station column `precip:a`."""
     return column.partition(":")[0]
+
+
+def _place(column: str) -> tuple[int, str]:
+    """Columns get one order, as a network's forecasts would otherwise depend on the file's."""
+    return (*VARIABLES, variable_of(column)).index(variable_of(column)), column
 
 
 def format_time(time: pd.Timestamp) -> str:
@@ -85,7 +91,7 @@ class Record:
                 f"Basin {basin} has a step of {format_step(step)}, but {format_time(stray[0])} "
                 "falls between steps. Resample the record to one step."
             )
-        columns = ["flow", *frame.columns.drop("flow")]
+        columns = sorted(frame.columns, key=_place)
         data = frame[columns].set_axis(times).reindex(clock).astype(np.float64)
         data = data.where(np.isfinite(data))
         return cls(basin, data, pd.DataFrame(False, clock, columns), step, **metadata)

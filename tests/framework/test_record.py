@@ -13,6 +13,14 @@ def test_absent_rows_become_gaps_and_rows_are_sorted():
     assert np.array_equal(record.flow, frame.flow.mask(np.arange(10) == 3), equal_nan=True)
 
 
+def test_the_order_of_the_columns_does_not_matter():
+    frame = pd.DataFrame(
+        1.0, pd.date_range("2000", periods=2), ["wind", "temp", "precip:b", "flow"]
+    )
+    for own in (frame, frame.iloc[:, ::-1]):
+        assert list(Record.from_frame("a", own).data) == ["flow", "precip:b", "temp", "wind"]
+
+
 def test_a_variable_is_the_mean_of_its_stations():
     frame = river(3)[["flow"]].assign(**{"precip:a": [1, 2, 3], "precip:b": [3, np.nan, 5]})
     record = Record.from_frame("a", frame)

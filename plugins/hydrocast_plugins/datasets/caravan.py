@@ -77,7 +77,8 @@ class Caravan(Dataset):
             frame = (_from_csv if path.suffix == ".csv" else _from_netcdf)(path, self._columns)
         except (ValueError, OSError, KeyError, IndexError, AttributeError) as error:
             raise HydrocastError(
-                f"{path} is cut short, or is no Caravan series ({error!s:.150}). Restore it."
+                f"{path} is cut short, or is no Caravan series ({error!s:.150}). Restore it, "
+                "or read an edited file with dataset=table."
             ) from None
         names = self._columns(list(frame.columns))
         frame = frame[list(names)].rename(columns=names).astype(float)
@@ -119,7 +120,7 @@ def _from_csv(path: Path, choose: Chooser) -> pd.DataFrame:
         pa.csv.ReadOptions(use_threads=False),
         convert_options=pa.csv.ConvertOptions(column_types=types, include_columns=list(types)),
     )
-    return table.to_pandas().set_index("date")
+    return table.to_pandas().dropna(how="all").set_index("date")
 
 
 def _from_netcdf(path: Path, choose: Chooser) -> pd.DataFrame:
