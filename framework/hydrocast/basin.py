@@ -168,6 +168,14 @@ def _description(trial: Trial, forecaster: Forecaster, fit: Fit) -> pd.DataFrame
     notes = [*record.notes, *fit.notes]
     if len(unused):
         notes.append(f"Not used, for lack of values to train on: {', '.join(unused)}.")
+    if forecaster.task.free_run and forecaster.model.needs_training:
+        if not forecaster.weather:
+            notes.append("Warning: the record has no weather for a free run to follow.")
+        if len(trial.training_flow) * record.step < pd.Timedelta(days=365):
+            notes.append(
+                "Warning: training covers less than a year, too little for a fair model or "
+                "climatology. Go by NSE, not by skill."
+            )
     row: dict[str, object] = {"name": record.name}
     for key in ("latitude", "longitude", "area_km2"):
         row[key] = np.nan if getattr(record, key) is None else float(getattr(record, key))

@@ -1,9 +1,12 @@
 """The error that a user can act on, and one-line accounts of any failure."""
 
 import difflib
+import sys
 import traceback
 from collections.abc import Iterable
-from pathlib import Path
+
+# A fault that surfaces in one of these lies in the code that called it.
+LIBRARIES = {*sys.stdlib_module_names, "numpy", "pandas", "pyarrow", "scipy", "sklearn", "torch"}
 
 
 class HydrocastError(Exception):
@@ -26,6 +29,9 @@ def explain(error: BaseException) -> str:
         return text
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    frames = traceback.extract_tb(error.__traceback__)
-    place = f" (at {Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        module = frame.f_globals.get("__name__", "")
+        if not place or module.partition(".")[0] not in LIBRARIES:
+            place = f" (in {module}, line {line}; HYDROCAST_DEBUG=1 shows the traceback)"
     return f"{type(error).__name__}: {text}{place}"

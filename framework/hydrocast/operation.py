@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hydrocast.dataset import Loader
+from hydrocast.drift import check_code, check_data
 from hydrocast.errors import HydrocastError
 from hydrocast.experiment import Experiment
 from hydrocast.model import Forecast
@@ -32,6 +33,12 @@ def next_forecast(run: Run, experiment: Experiment, basin: str, load: Loader) ->
     raw = _like_the_fit(load(), pd.Timedelta(seconds=int(str(fitted["step_seconds"]))), weather)
     cleaned = experiment.cleaning.apply(raw, weather_is_known=False).with_weather(weather)
     issue = _issue_position(cleaned, forecaster)
+    series = run.series(basin).set_index("time")
+    check_data(cleaned.head(issue + 1), series)
+    if any(
+        run.manifest["plugins"].get(k) != v for k, v in experiment.code.items() if "model " in k
+    ):
+        check_code(forecaster, raw.with_weather(weather), series)
     if experiment.task.free_run:
         end = len(cleaned.weather.loc[: cleaned.weather.dropna().index[-1]])
         forecast = forecaster.simulate(raw, slice(issue + 1, end))
@@ -42,7 +49,7 @@ def next_forecast(run: Run, experiment: Experiment, basin: str, load: Loader) ->
     if not np.isfinite(forecast.predicted).all():
         raise HydrocastError(f"The model gives no forecast from {format_time(raw.times[issue])}.")
     if not forecast.quantiles:
-        forecast = _with_past_errors(forecast, run.series(basin), scored_leads)
+        forecast = _with_past_errors(forecast, series, scored_leads)
 
     times = {
         "issue_time": raw.times[issue],
@@ -50,10 +57,17 @@ def next_forecast(run: Run, experiment: Experiment, basin: str, load: Loader) ->
     }
     table = pd.DataFrame({"basin": basin, **times, **forecast.columns()})
     table.insert(2, "lead", leads)
+    table["last_flow"] = raw.flow[issue]
     scores = run.scores.query("basin == @basin and period == 'test' and band == 'all'")
     for name, shown in scores[scores["metric"].isin(SKILLS)].groupby("metric"):
         table[f"test_{name}"] = shown.set_index("lead")["value"].reindex(scored_leads).to_numpy()
     _warn_if_stale(basin, cleaned.head(issue + 1), table["valid_time"].iloc[-1])
+    if not experiment.task.future_weather and cleaned.weather.iloc[issue + 1 :].count().any():
+        log.warning(
+            "The weather after the last flow of %s is not used. For a model that takes a weather "
+            "forecast, run the experiment with protocol.future_weather=true.",
+            basin,
+        )
     return table
 
 
@@ -87,7 +101,14 @@ def _issue_position(record: Record, forecaster: Forecaster) -> int:
         raise HydrocastError(f"The data has no value of {', '.join(empty)} up to {issued}.")
     task = forecaster.task
     steps = max(task.leads, default=1) if task.future_weather else 0
-    if len(record.weather.iloc[issue + 1 : issue + 1 + steps].dropna()) < steps:
+    ahead = record.weather.iloc[issue + 1 : issue + 1 + steps]
+    if len(ahead) == steps and len(blank := np.argwhere(ahead.isna().to_numpy())):
+        row, column = blank[0]
+        raise HydrocastError(
+            f"This model needs the weather ahead, but {ahead.columns[column]} is empty on "
+            f"{format_time(ahead.index[row])}. Fill it in."
+        )
+    if len(ahead) < steps:
         raise HydrocastError(
             f"This model needs the weather ahead. After the last flow, on {issued}, add rows "
             f"to {format_time(record.times[issue] + steps * record.step)} that hold "

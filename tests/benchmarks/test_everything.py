@@ -77,7 +77,17 @@ def grdc(frame):
     return "grdc", write_station(frame["flow"])
 
 
-@pytest.mark.parametrize("layout", [csv, xlsx, usgs, camels_us, caravan, grdc])
+def dss(frame):
+    from hecdss import HecDss, RegularTimeSeries
+
+    flow, days = list(frame["flow"]), list(frame.index.to_pydatetime())
+    with HecDss("gauge.dss") as file:
+        name = "//GAUGE/FLOW-OBSERVED//1Day/RUN/"
+        file.put(RegularTimeSeries.create(flow, days, units="CFS", data_type="PER-AVER", path=name))
+    return "dss", Path("gauge.dss")
+
+
+@pytest.mark.parametrize("layout", [csv, xlsx, usgs, camels_us, caravan, grdc, dss])
 def test_data(layout, note, tmp_path, monkeypatch):
     settings = {}
     for size in SIZES:

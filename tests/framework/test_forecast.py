@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -92,3 +93,66 @@ def test_it_never_writes_over_the_data():
     before = Path("river.csv").read_bytes()
     assert main(["forecast", "o", "out=river.csv"]) == 1
     assert Path("river.csv").read_bytes() == before
+
+
+def test_data_in_another_unit_is_refused_with_or_without_shared_dates(capsys):
+    fitted("persistence")
+    later = river(60).shift(2000, "D")
+    for frame, expected in [
+        (river().assign(flow=lambda own: own.flow * 35.3), "flow is 35.3 times what the run had"),
+        (river().assign(precip=lambda own: own.precip / 25.4), "precip is 0.03937 times"),
+        (later.assign(flow=later.flow * 1000), "The flow's median is"),
+        (later.assign(flow=later.flow / 1000), "The flow's median is"),
+        (later.assign(flow=[*later.flow[:-2], -1, -2]), "-2 m³/s on 2005-08-21, is negative"),
+    ]:
+        assert expected in refusal(capsys, "forecast", "o", f"dataset.path={save(frame, 'a.csv')}")
+
+
+def test_a_revision_and_a_record_flood_are_forecast_and_unused_weather_is_named(caplog):
+    fitted("persistence")
+    frame = river().assign(flow=lambda own: own.flow * 1.3)
+    frame.iloc[-2:, 0] = [500, np.nan]
+    table = hydrocast.forecast("o", dataset={"path": save(frame, "a.csv")})
+    assert list(table.predicted) == list(table.last_flow) == [500] * 3
+    assert "500 m³/s on 2003-04-13, lies outside" in caplog.text
+    assert "weather after the last flow of river is not used" in caplog.text
+
+
+@pytest.mark.parametrize("protocol", ["rolling", "free_run"])
+def test_changed_code_is_refused_only_if_it_changes_the_forecasts(protocol, registered):
+    class Before(hydrocast.Model):
+        def forecast(self, state, record, issues, task):
+            return record.flow[issues, None] * np.ones(3)
+
+        def simulate(self, state, record, start, task):
+            return record.variable("precip")[start:]
+
+    class After(Before):
+        def forecast(self, *arguments):
+            return 1.1 * super().forecast(*arguments)
+
+        def simulate(self, *arguments):
+            return 1.1 * super().simulate(*arguments)
+
+    frame = river(300)
+    frame.iloc[[250, -1], 0] = np.nan
+    registered("own", Before)
+    manifest = run(f"dataset.path={save(frame)}", "model=own", protocol=protocol).path / "run.json"
+    edited = json.loads(manifest.read_text()) | {"plugins": {"model own": "an earlier release"}}
+    manifest.write_text(json.dumps(edited))
+    assert len(hydrocast.forecast(manifest.parent))
+    After.__qualname__ = Before.__qualname__  # as when a notebook's cell is edited
+    registered("own", After)
+    with pytest.raises(hydrocast.HydrocastError, match="no longer repeats"):
+        hydrocast.forecast(manifest.parent)
+
+
+def test_a_blank_cell_ahead_and_a_name_that_is_no_csv_are_named(capsys):
+    fitted("persistence", "protocol.future_weather=true")
+    frame = river()
+    frame.iloc[-3:, 0] = np.nan
+    save(frame)
+    assert "written as CSV" in refusal(capsys, "forecast", "o", "out=a.xlsx")
+    frame.iloc[-2, 1] = np.nan
+    save(frame)
+    assert "precip is empty on 2003-04-13" in refusal(capsys, "forecast", "o")

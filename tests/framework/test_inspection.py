@@ -13,7 +13,8 @@ from support import FULDA, load, refusal, river, save, shared
 def damaged():
     frame = river(200)
     flow = frame["flow"].to_numpy().copy()
-    flow[[10, 11, 30, 31, 32, 33]], flow[50], flow[70], flow[100:112] = np.nan, -3, 900, 2.5
+    flow[[10, 11, 30, 31, 32, 33]], flow[70], flow[100:112] = np.nan, 900, 2.5
+    flow[50:52] = -3, -2
     flow[150:180] = 0
     return save(frame.assign(flow=flow))
 
@@ -24,7 +25,7 @@ def test_gaps_and_suspect_values_are_found(damaged):
     assert rows[["kind", "start", "steps"]].to_numpy().tolist() == [
         ["gap", 10, 2],
         ["gap", 30, 4],
-        ["negative", 50, 1],
+        ["negative", 50, 2],
         ["flat", 100, 12],
         ["spike", 70, 1],
     ]
@@ -38,7 +39,7 @@ def test_the_command_shows_the_record_after_cleaning(damaged, capsys):
     assert "2000-01-31 to 2000-02-03, 4 steps" in shown
     assert "2000-03-11: 900" in shown
     flow = hydrocast.inspect(*settings).variables.iloc[0]
-    assert flow[["unit", "missing", "out_of_range", "filled"]].tolist() == ["m³/s", 4, 1, 3]
+    assert flow[["unit", "missing", "out_of_range", "filled"]].tolist() == ["m³/s", 4, 2, 4]
 
 
 def assert_reads_back(name, **settings):

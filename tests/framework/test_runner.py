@@ -13,7 +13,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from hydrocast import Dataset, Fit, HydrocastError, Model, Record, Run, run_writer
-from support import QUIET, river, run
+from support import QUIET, river, run, save
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -228,3 +228,19 @@ def test_a_folder_from_a_newer_release_is_refused():
     Path("run.json").write_text('{"format_version": 99}')
     with pytest.raises(HydrocastError, match="newer hydrocast"):
         assert Run(".").manifest
+
+
+def test_a_fault_is_placed_in_the_plugin_and_not_in_pandas(registered):
+    class Careless(Model):
+        def forecast(self, state, record, issues, task):
+            return record.data["snow"]
+
+    registered("careless", Careless)
+    with pytest.raises(HydrocastError, match=r"KeyError: 'snow' \(in .*test_runner, line"):
+        run("model=careless")
+
+
+def test_a_free_run_on_a_short_record_without_weather_says_so():
+    path = save(river(200)[["flow"]])
+    notes = run(f"dataset.path={path}", "model=climatology", "protocol=free_run").basins.notes[0]
+    assert "has no weather" in notes and "less than a year" in notes

@@ -24,6 +24,8 @@ def for_hydra(override: str, multirun: bool) -> str:
     if key.startswith(("hydra.", "hydra/", "+hydra", "++hydra", "~")):
         return override
     key = key.lstrip("+")
+    if not equals and Path(override).suffix and Path(override).exists():
+        raise HydrocastError(f"Write settings as KEY=VALUE. Did you mean dataset.path={override}?")
     if not equals or not re.fullmatch(r"[\w.]+", key):
         raise HydrocastError(
             f"Cannot read '{override}'. Write settings as KEY=VALUE, without spaces."

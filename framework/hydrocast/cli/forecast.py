@@ -29,6 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     outs = [own.removeprefix("out=") for own in options.overrides if own.startswith("out=")]
     overrides = [own for own in options.overrides if not own.startswith("out=")]
+    if outs and Path(outs[-1]).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json"):
+        raise HydrocastError(f"A forecast is written as CSV. End the name {outs[-1]} with .csv.")
     table, failures = latest_forecasts(options.folder, overrides)
     if not table.empty:
         (run,) = find_runs(options.folder)
@@ -51,15 +53,21 @@ def _refuse_other_file(out: Path) -> None:
                 raise HydrocastError(f"{out} exists and is no forecast. Choose another out=FILE.")
 
 
+def _flow(flow: float) -> str:
+    return f"{flow:.0f}" if abs(flow) >= 100 else f"{flow:#.3g}"
+
+
 def _text(table: pd.DataFrame, run: Run) -> str:
     shown = table.drop(
         columns=[c for c in table.columns if c[0] == "q" and c not in SHOWN_QUANTILES]
     )
     if "mean" in shown:
         shown = shown.rename(columns={"predicted": "median"})
+    skills = dict.fromkeys(shown.filter(like="skill").columns, "{:z.2f}".format)
     lines = [
-        shown.to_string(index=False, float_format="{:.3f}".format, na_rep="-"),
-        "Flow is in m³/s, and q05 to q95 is a 90% interval.",
+        shown.to_string(index=False, formatters={**skills}, float_format=_flow, na_rep="-"),
+        "Flow is in m³/s, and q05 to q95 is a 90% interval."
+        + " In the file, the median is called predicted." * ("mean" in shown),
         f"A skill above 0 means that the model beat {run.manifest['reference']} in its test.",
     ]
     if run.saw_weather_ahead:

@@ -59,13 +59,20 @@ def _table(runs: list[Run]) -> str:
 
     periods = first.basins[first.basins["basin"].isin(basins)]
     where = basins[0] if len(basins) == 1 else f"Medians over {len(basins)} basins"
-    title = f"{where}, tested from {periods['test_start'].min()} to {periods['test_end'].max()}"
-    key = f"Skill is 1 - error / error of {first.manifest['reference']}: above 0 beats it."
+    start, end = periods["test_start"].min(), periods["test_end"].max()
+    title = f"{where}, tested from {start} to {end}"
+    if periods[["test_start", "test_end"]].nunique().max() > 1:
+        title = f"{where}, each tested on its own period between {start} and {end}"
+    key = ""
+    if "skill" in text:
+        key += f"\nSkill is 1 - error / error of {first.manifest['reference']}: above 0 beats it."
+    if HEADINGS["low"] in text:
+        key += "\nAt low flow is the MAE skill in the lowest band; -9 is ten times the error."
     if any(name.endswith(" (mean)") for name in scores):
         key += "\nThe median is as often too high as too low; use the mean for volumes."
-    if first.saw_weather_ahead:
+    if first.saw_weather_ahead and "skill" in text:
         key += "\nThe models saw the observed weather ahead, so their skill is an upper bound."
-    return f"{title}\n{text}\n{key}"
+    return f"{title}\n{text}{key}"
 
 
 def _median_and_mean(run: Run) -> dict[str, pd.DataFrame]:

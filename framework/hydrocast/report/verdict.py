@@ -65,6 +65,7 @@ class Verdict:
             "Weak spots" if self._weak.any() else "By flow": self._bands(),
             "Against the next best": self._rival(),
             "If floods matter most": self._squared(),
+            "If low flows matter most": self._low_flows(),
         }
         return [(topic, text) for topic, text in points.items() if text]
 
@@ -148,7 +149,19 @@ class Verdict:
         rest = (
             "" if (ahead | behind).all() else " At the other leads the difference could be chance."
         )
-        return f"{best} is {', and '.join(parts)}.{rest}"
+        paired = "Basin by basin, " * (len(self.standings.comparison.basins) > 1)
+        return f"{paired}{best} is {', and '.join(parts)}.{rest}"
+
+    def _low_flows(self) -> str:
+        bands, skills = self.standings.errors.bands, self.standings.skills
+        if self._runner_up is None or len(bands) < 3 or not bands[1].startswith("0-"):
+            return ""
+        values = {own: skills[own].value[MAE, :, 1].mean() for own in self._ranking}
+        own = max(values, key=lambda own: np.nan_to_num(values[own], nan=-np.inf))
+        if np.isnan(values[own]):
+            return ""
+        text = f"In {band_phrase(bands[1], bands[1])}, {self._name(own)} has the least error"
+        return f"{text}, but {self._reference} has less." if values[own] < 0 else f"{text}."
 
     def _squared(self) -> str:
         own = self.standings.ranking(MSE)[0]

@@ -38,6 +38,7 @@ PATHS = {
     "caravan": lambda: f"dataset.path={caravan()}",
     "grdc": lambda: f"dataset.path={write_station(daily([1.5, None, 0, 4])).parent}",
     "usgs": lambda: f"dataset.path={shared('formats/usgs/02177000_dv.txt')}",
+    "dss": lambda: f"dataset.path={shared('formats/hms/kelani_lumped/Run_1.dss')}",
     "table": lambda: f"dataset.path={FULDA}",
     "camels_us": lambda: f"dataset.path={shared('data/camels-us')}",
     "hec_hms": lambda: f"model.path={exported_run()}",

@@ -319,3 +319,9 @@ def test_the_real_files_run_with_only_their_path(name, peak):
     result = run(f"dataset.path={path}", "model=persistence")
     assert pd.read_parquet(result.path / "series.parquet")["flow"].max() == peak
     assert "as flow in m³/s" in result.basins["notes"][0]
+
+
+@pytest.mark.parametrize(("second", "expected"), [(-1, [np.nan, np.nan]), (-2, [-1, -2])])
+def test_one_negative_flow_is_a_code_and_several_are_a_tide(second, expected):
+    Path("a.csv").write_text(f"date,Q\n2000-01-01,5\n2000-01-02,-1\n2000-01-03,{second}\n")
+    np.testing.assert_array_equal(load("table", path="a.csv")["a"].flow, [5, *expected])

@@ -14,7 +14,6 @@ import hydrocast
 from hydrocast import HydrocastError
 from hydrocast_plugins.models.hec_hms.hydrograph import Hydrograph
 from hydrocast_plugins.models.hec_hms.results import read
-from hydrocast_plugins.toolkit import dss
 from support import QUIET, refusal, river, run, save, shared
 
 CFS = 0.3048**3
@@ -155,10 +154,10 @@ def test_the_dssvue_workbook_gives_its_known_values():
 
 def test_a_real_run_gets_the_scores_that_hms_gave_it():
     path = shared("formats/hms/punxsutawney/Sep_2018.dss")
-    observed = dss.read_series(path, "Sink-1", "FLOW-OBSERVED").values
-    gauge = save((observed * CFS).rename_axis("time").to_frame("flow"))
     settings = [f"model.path={path}", "model.element=Sink-1", "protocol=free_run", "split.test=1"]
-    result = run("model=hec_hms", f"dataset.path={gauge}", *settings)
+    gauge = "dataset=dss", f"dataset.path={path}", "dataset.element=sink-1"
+    result = run("model=hec_hms", *gauge, *settings)
+    assert result.forecasts.observed.max() == pytest.approx(7810 * CFS)
     assert score(result) == (pytest.approx(0.9595618, abs=1e-6), 673)
     assert abs(score(result, "pbias")[0]) == pytest.approx(6.3088, abs=1e-3)
 

@@ -17,6 +17,8 @@ class Table(Options, Dataset):
     """Your own CSV, TSV or Excel tables: one file, a folder of basins, or one long table."""
 
     def loaders(self) -> Mapping[str, Loader]:
+        if self.path.suffix.lower() == ".dss":
+            raise HydrocastError(f"{self.path} is a DSS file. Add dataset=dss.")
         stations = read_stations(self)
         if self.path.is_dir():
             files = self._files()

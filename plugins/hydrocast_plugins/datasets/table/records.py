@@ -45,6 +45,10 @@ def build_record(
     rows = _without_unusable(replace(rows, values=rows.values.drop(columns=list(place))), options)
     timed = _converted(rows, options, area_km2 or place.get("area_km2"))
     frame, notes = timed.values, [*rows.notes, *timed.notes, *_column_notes(rows)]
+    # A river that flows back does so at many rates; one negative value alone is a code for a gap.
+    if len(codes := set(rows.values["flow"][rows.values["flow"] < 0])) == 1:
+        frame = frame.assign(flow=frame["flow"].mask(frame["flow"] < 0))
+        notes.append(f"Read the flow {codes.pop():g} as a gap.")
     for variable, series in stations.series.items():
         frame = frame.join(_aligned(series, timed, f"{options.station_files[variable]}"))
         notes += series.notes

@@ -16,6 +16,7 @@ FEWEST_CASES = {"train": 20, "validation": 1}
 SOFT_LIMIT, HARD_LIMIT = 3.0, 10.0  # standard deviations of an input
 ROUNDING = 1e-9
 HEADROOM = 3.0  # times the highest flow known
+LEAST_RISE = 0.3  # of the upper quantiles above the median, kept whatever the mean
 MARGIN = 0.05  # of the offset
 
 
@@ -111,7 +112,20 @@ class River:
             if level < 0.5:  # the margin lets it reach zero, so a dry day falls inside the band
                 flows = np.maximum(flows - MARGIN * self.offset, flows.clip(max=0))
             quantiles[level] = flows
-        return Forecast(median, self.flows(ratios.mean, anchor), quantiles)
+        return _reconciled(median, self.flows(ratios.mean, anchor), quantiles)
+
+
+def _reconciled(median: Floats, mean: Floats, quantiles: dict[float, Floats]) -> Forecast:
+    """Where no distribution has both this mean and these quantiles, each gives way."""
+    levels, flows = zip(*sorted((quantiles | {0.5: median}).items()), strict=True)
+    shares = np.diff([*levels, 1])
+    # The least mean that the quantiles allow, without and with their rise above the median.
+    floor = np.tensordot(shares, np.minimum(flows, median), axes=1)
+    rise = np.tensordot(shares, np.maximum(flows - median, 0), axes=1)
+    mean = np.maximum(mean, floor + LEAST_RISE * rise)
+    kept = np.divide(mean - floor, rise, out=np.ones_like(rise), where=rise > 0).clip(max=1)
+    upper = {level: median + kept * (q - median) for level, q in quantiles.items() if level > 0.5}
+    return Forecast(median, mean, quantiles | upper)
 
 
 def _horizon(task: Task) -> int:

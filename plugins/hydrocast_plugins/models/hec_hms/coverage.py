@@ -28,7 +28,7 @@ def remarks(
         raise HydrocastError(
             f"The run in {path} lasts from {_words(run.span)}, and covers no step of "
             f"{format_step(record.step)} from {_words((start, test[1]))}. "
-            "Give the observed flow for the run's dates, and set split.test to them."
+            "Set dataset.path to the observed flow of the run's dates, and split.test to them."
         )
     notes = []
     if covered[0] < test[0] and run.span[1] - run.span[0] < LONGEST_EVENT:

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from hydrocast import HydrocastError, format_step, format_time
+from hydrocast import HydrocastError, format_step
 from hydrocast_plugins.models.hec_hms import HecHms, exports
 from hydrocast_plugins.models.hec_hms.hydrograph import Hydrograph
 from hydrocast_plugins.toolkit import dss
-from hydrocast_plugins.toolkit.units import parse_unit
 
 PROJECT_FILES = {".hms", ".basin", ".met", ".control", ".gage", ".run", ".results"}
 
@@ -23,23 +22,16 @@ def read(model: HecHms) -> tuple[Hydrograph, str]:
             + (f": {files}." if files else ".")
         )
     name, series = _from_dss(model) if path.suffix.lower() == ".dss" else exports.read(model)
-    stated = model.unit or series.unit
-    unit = parse_unit("flow", stated)
-    if not unit or unit.amount != "m3":
-        cause = f"is in '{stated}', which is no unit of flow" if stated else "states no unit"
-        raise HydrocastError(
-            f"{path}: {name} {cause}. Choose another series, or set model.unit to m3/s or cfs."
-        )
     hydrograph = Hydrograph(
-        flow=unit.convert(np.asarray(series.values, np.float64), series.step, per_second=True),
+        flow=series.in_m3s(model.unit, f"{path}: {name}", "model"),
         first=np.array((series.values.index[0] + pd.Timedelta(hours=model.shift_hours)).asm8),
         step=np.array(series.step.asm8),
         is_mean=np.array(series.type.startswith("PER")),
     )
-    first, last = map(format_time, hydrograph.span)
+    first, last = (f"{time:%Y-%m-%d %H:%M}" for time in hydrograph.span)
     kind = "means of periods that end" if hydrograph.is_mean else "values"
     return hydrograph, (
-        f"Read {name} from {path.name}, in {stated}: "
+        f"Read {name} from {path.name}, in {model.unit or series.unit}: "
         f"{kind} every {format_step(series.step)} from {first} to {last}."
     )
 

@@ -32,7 +32,12 @@ def elements(names: Collection[Name], quantity: str) -> list[str]:
 
 
 def choose(
-    path: Path, names: Collection[Name], element: str, quantity: str, run: str | None
+    path: Path,
+    names: Collection[Name],
+    element: str,
+    quantity: str,
+    run: str | None,
+    group: str = "model",
 ) -> Name:
     """The one name that fits, whatever the letter case. `run` may also be a whole pathname."""
     names = _fitting(path, "element", element, {name: name.element for name in names})
@@ -47,7 +52,7 @@ def choose(
         choices = sorted((runs if distinct else whole)[name] for name in names)
         raise HydrocastError(
             f"{path} holds {len(names)} runs of {element}. "
-            f"Set model.run to one of: {', '.join(choices)}."
+            f"Set {group}.run to one of: {', '.join(choices)}."
         )
     return names[0]
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from hydrocast import Floats, HydrocastError, format_time
 from hydrocast_plugins.toolkit.dss.names import Name
+from hydrocast_plugins.toolkit.units import parse_unit
 
 MAX_VALUES = 20_000_000  # 38 years of minutes
 INTERVAL = re.compile(r"([1-9]\d?)(SEC|MIN|HOUR|DAY|WEEK)(?:OND|UTE)?", re.IGNORECASE)
@@ -50,6 +51,17 @@ class Series:
         regular[positions] = values
         clock = pd.date_range(first, last, freq=step, unit="us")
         return cls(pd.Series(regular, clock), step, unit.strip(), type.strip().upper())
+
+    def in_m3s(self, given_unit: str | None, source: str, group: str) -> Floats:
+        """The values as flow. `group` is where the user can set the unit."""
+        stated = given_unit or self.unit
+        unit = parse_unit("flow", stated)
+        if not unit or unit.amount != "m3":
+            cause = f"is in '{stated}', which is no unit of flow" if stated else "states no unit"
+            raise HydrocastError(
+                f"{source} {cause}. Choose another series, or set {group}.unit to m3/s or cfs."
+            )
+        return unit.convert(np.asarray(self.values, np.float64), self.step, per_second=True)
 
 
 def step_of(path: Path, name: Name) -> pd.Timedelta:

@@ -25,6 +25,8 @@ def assert_sound(table):
     assert np.isfinite(table[[*IN_ORDER, "mean"]]).all().all()
     assert (table[["q05", "mean"]] >= 0).all().all()
     assert (np.diff(table[IN_ORDER]) >= 0).all()
+    least_mean = table[IN_ORDER] @ [0.05, 0.15, 0.25, 0.25, 0.15, 0.05, 0.05]
+    assert (table["mean"] >= least_mean * (1 - 1e-9)).all()
 
 
 def mae_skill(table):
