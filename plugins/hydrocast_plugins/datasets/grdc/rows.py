@@ -30,7 +30,6 @@ class TextRows:
 
     def __init__(self, path: Path, lines: Sequence[str], header: int, separator: str) -> None:
         self.path = path
-        self._separator = separator
         self.names = [name.strip(PADDING).lower() for name in lines[header].split(separator)]
         body = pa.array(lines[header + 1 :], pa.string())
         starts = pc.utf8_ltrim(body, PADDING + separator)
