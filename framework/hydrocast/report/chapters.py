@@ -22,7 +22,7 @@ from hydrocast.report.wording import counted, lead_names, listed, once
 from hydrocast.settings import flatten
 
 # In bytes. With the plotting library, a page stays under 20 MB.
-DATA_ROOM = 13.5e6
+DATA_ROOM = 14.2e6
 BASINS_ROOM = 2.5e6
 DIAGNOSTICS_ROOM = (1e6, 3e6)  # the more of it, the less the hydrographs need
 WHOLE_RECORDS_ROOM = 4e6  # past this, the periods before the test are thinned
