@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -67,6 +67,20 @@ def read_csv(path: Path, text: Iterable[str] = ("basin",)) -> pd.DataFrame:
         parse_options=pa.csv.ParseOptions(newlines_in_values=True),
         convert_options=pa.csv.ConvertOptions(column_types=dict.fromkeys(text, pa.string())),
     )
+    return _as_written(table)
+
+
+def read_csv_parts(path: Path, types: Mapping[str, str]) -> Iterator[pd.DataFrame]:
+    """The same, a megabyte at a time. No part can speak for a column's type, so give them all."""
+    with pa.csv.open_csv(
+        path,
+        parse_options=pa.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pa.csv.ConvertOptions(column_types=types),
+    ) as batches:
+        yield from (_as_written(pa.table(batch)) for batch in batches)
+
+
+def _as_written(table: pa.Table) -> pd.DataFrame:
     columns = [
         pc.replace_substring_regex(column, "^'" + FORMULA[1:], r"\1")
         if _is_text(column)

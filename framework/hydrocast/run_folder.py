@@ -1,6 +1,7 @@
 """Read a run folder. The report, the tracking and the Python API know results only this way."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +11,13 @@ import numpy as np
 import pandas as pd
 
 from hydrocast.errors import HydrocastError
-from hydrocast.files import folder_name, read_csv
+from hydrocast.files import folder_name, read_csv, read_csv_parts
 from hydrocast.model import State
 
 FORMAT_VERSION = 1
 PERIOD_ENDS = [f"{p}_{end}" for p in ("train", "validation", "test") for end in ("start", "end")]
+SCORE_TYPES = {"basin": "string", "period": "string", "lead": "int64", "band": "string"}
+SCORE_TYPES |= {"metric": "string", "value": "float64", "n": "int64", "reference": "string"}
 
 
 def state_file(run: Path, basin: str) -> Path:
@@ -76,6 +79,19 @@ class Run:
         if not file.exists():  # a free run with no training period has no reference
             return self.scores.iloc[:0].assign(reference="")
         return read_csv(file, ("basin", "band", "metric"))
+
+    def score_parts(self, of_references: bool = False) -> Iterator[pd.DataFrame]:
+        """The scores in parts, for readers whose memory must not grow with the basins."""
+        file = self.path / ("reference_scores.csv" if of_references else "scores.csv")
+        if file.exists():
+            yield from read_csv_parts(file, SCORE_TYPES)
+
+    def scores_where(self, condition: str, of_references: bool = False) -> pd.DataFrame:
+        """The scores that meet a condition of `DataFrame.query`."""
+        parts = [part.query(condition) for part in self.score_parts(of_references)]
+        return (
+            pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*SCORE_TYPES])
+        )
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:

@@ -16,6 +16,7 @@ HEADINGS = {
     "pbias": "volume %",
 }
 OF_THE_MEAN = {"mean_mse_skill": "mse_skill", "mean_pbias": "pbias"}
+SHOWN = "period == 'test' and (band == 'all' or band.str.startswith('0-'))"
 MOST_NOTES = 12
 
 
@@ -43,7 +44,8 @@ def _notes(runs: list[Run]) -> list[str]:
 def _table(runs: list[Run]) -> str:
     basins = common_basins(runs)
     first = runs[0]
-    scores = {str(name): own for name, own in first.reference_scores.groupby("reference")}
+    references = first.scores_where(SHOWN, of_references=True)
+    scores = {str(name): own for name, own in references.groupby("reference")}
     for run in runs:
         scores |= _median_and_mean(run)
     rows = {name: _rows(own[own["basin"].isin(basins)]) for name, own in scores.items()}
@@ -77,11 +79,12 @@ def _table(runs: list[Run]) -> str:
 
 def _median_and_mean(run: Run) -> dict[str, pd.DataFrame]:
     """A probabilistic model's two forecasts, each under its own name."""
-    is_mean = run.scores["metric"].isin(OF_THE_MEAN)
+    scores = run.scores_where(SHOWN)
+    is_mean = scores["metric"].isin(OF_THE_MEAN)
     if not is_mean.any():
-        return {run.label: run.scores}
-    mean = run.scores[is_mean].replace({"metric": OF_THE_MEAN})
-    return {f"{run.label} (median)": run.scores[~is_mean], f"{run.label} (mean)": mean}
+        return {run.label: scores}
+    mean = scores[is_mean].replace({"metric": OF_THE_MEAN})
+    return {f"{run.label} (median)": scores[~is_mean], f"{run.label} (mean)": mean}
 
 
 def _rows(scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The runs' own metrics: their spread over basins, and each basin's value."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -38,11 +39,7 @@ class Scores:
         }
         axes = {key: pd.Index(own) for key, own in labels.items()}
         rows, summaries, by_basin = [], [], []
-        for name, table in _tables(standings):
-            places = np.array([own.get_indexer(pd.Index(table[key])) for key, own in axes.items()])
-            wanted = (places >= 0).all(axis=0)
-            values = np.full([len(own) for own in axes.values()], np.nan)
-            values[tuple(places[:, wanted])] = table["value"].to_numpy()[wanted]
+        for name, values in _arrays(standings, axes):
             rows.append(name)
             summaries.append(_summary(values))
             by_basin.append(values[0, :, 0].copy())
@@ -62,17 +59,25 @@ class Scores:
         }
 
 
-def _tables(standings: Standings) -> Iterator[tuple[str, pd.DataFrame]]:
-    """One at a time, from new `Run`s, which would otherwise keep them all in memory."""
-    runs = {name: standings.comparison.runs[name].path for name in standings.runs}
+def _arrays(standings: Standings, axes: dict[str, pd.Index]) -> Iterator[tuple[str, Floats]]:
+    """Each reference's and run's scores along the axes, from one file at a time."""
+
+    def read(run: Run, name: str | None) -> list[tuple[str, Floats]]:
+        arrays: dict[str, Floats] = defaultdict(lambda: np.full([*map(len, axes.values())], np.nan))
+        for part in run.score_parts(of_references=name is None):
+            for row, table in [(name, part)] if name else part.groupby("reference"):
+                places = np.array([own.get_indexer(pd.Index(table[k])) for k, own in axes.items()])
+                wanted = (places >= 0).all(axis=0)
+                arrays[str(row)][tuple(places[:, wanted])] = table["value"].to_numpy()[wanted]
+        return sorted(arrays.items())
+
+    runs = {name: standings.comparison.runs[name] for name in standings.runs}
     # Of the runs that scored the references, that with the most metrics.
-    widest = max(runs.values(), key=lambda path: len(Run(path).manifest["metrics"]))
-    references = dict(list(Run(widest).reference_scores.groupby("reference")))
-    yield from ((str(name), table) for name, table in references.items())
+    yield from read(max(runs.values(), key=lambda run: len(run.manifest["metrics"])), None)
     stand_in = standings.entrants[0]
-    for name, path in runs.items():
+    for name, run in runs.items():
         if (name, "predicted") != (stand_in.run, stand_in.column):
-            yield name, Run(path).scores
+            yield from read(run, name)
 
 
 def _summary(values: Floats) -> Floats:

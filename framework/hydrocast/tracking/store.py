@@ -137,7 +137,7 @@ def _metrics(run: Run) -> Iterator[tuple[str, float, int]]:
     """Medians over basins: of the scores, and of each diagnostic curve that runs over epochs."""
     yield "basins", len(run.basins), 0
     yield "failed_basins", len(run.failures), 0
-    scores = run.scores[(run.scores["band"] == "all") | (run.scores["period"] == "test")]
+    scores = run.scores_where("band == 'all' or period == 'test'")
     medians = scores.groupby(["period", "metric", "lead", "band"], as_index=False)["value"].median()
     for period, metric, lead, band, value in medians.dropna().to_numpy():
         suffix = "" if band == "all" else f"/band_{band}"
