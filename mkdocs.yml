@@ -3,6 +3,7 @@ strict: true
 theme:
   name: readthedocs
   highlightjs: false  # it would load from the network
+extra_css: [tables.css]  # the theme does not wrap cells
 exclude_docs: |
   example_plugin/
   *.py

@@ -159,6 +159,6 @@ def _in_order(parts: pd.DataFrame, order: str) -> "pd.Series[pd.Timestamp]":
     latest = date.today().year + 1
     year = year.where(y.str.len() > 2, latest - (latest - year) % 100)
     months = (12 * (year - 1970) + month - 1).fillna(0).to_numpy(int).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + day.fillna(0).to_numpy(int) - 1
+    days = months.astype("datetime64[D]") + (day.fillna(0).to_numpy(int) - 1).astype("m8[D]")
     is_real = (days.astype("datetime64[M]") == months) & month.between(1, 12) & (year > 0)
     return pd.Series(days.astype("datetime64[us]"), parts.index).where(is_real)
