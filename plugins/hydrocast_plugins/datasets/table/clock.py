@@ -27,7 +27,7 @@ def on_clock(path: Path, stamps: pd.DataFrame, values: pd.DataFrame, zone: str |
     times, offset = _one_clock(path, stamps, zone)
     notes = [] if offset is None else [f"Times are put on one clock, UTC{offset:+g}."]
     spacings = np.diff(times.to_numpy())
-    if len(spacings) and np.timedelta64(0) < spacings.min() == spacings.max() <= DAY:
+    if len(spacings) and np.timedelta64(0, "s") < spacings.min() == spacings.max() <= DAY:
         step = pd.Timedelta(spacings[0])  # the usual file, which needs none of the checks
         times = times.dt.normalize() if step == DAY else times
     else:
