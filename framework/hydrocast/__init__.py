@@ -3,12 +3,11 @@
 These names are the public interface, for scripts and for plugins alike.
 """
 
-from hydrocast import analysis
+from hydrocast import analysis, sheets
 from hydrocast.api import check, forecast, inspect, run, sweep
 from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.files import atomic, lease, write_csv
 from hydrocast.base.notes import Note
-from hydrocast.base.text import decode_text
 from hydrocast.base.times import Dates, commonest_step, date_span, format_step, format_time
 from hydrocast.base.workers import Failure, run_calls
 from hydrocast.data.ahead import Ahead
@@ -61,7 +60,6 @@ __all__ = [
     "columns_of",
     "commonest_step",
     "date_span",
-    "decode_text",
     "find_runs",
     "forecast",
     "format_step",
@@ -73,6 +71,7 @@ __all__ = [
     "register",
     "run",
     "run_calls",
+    "sheets",
     "sweep",
     "unknown",
     "variable_of",

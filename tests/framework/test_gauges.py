@@ -64,6 +64,13 @@ def test_a_row_of_units_and_a_typographic_minus():
     assert read(path="g.csv")["7"].longitude == -2.23
 
 
+def test_short_rows_remarks_and_codes():
+    text = "# made by hand\nbasin,lon,slope,forest\n# upper\n123,-99.9,-999,3\n456,4\n7,5,2\n"
+    upper, mouth, last = read(text).values()
+    assert (upper.longitude, upper.attributes["slope"], upper.attributes["forest"]) == (-99.9, 1, 3)
+    assert (mouth.longitude, last.attributes["slope"]) == (4, 2)
+
+
 def test_a_setting_beats_the_file():
     assert read("basin,area_km2\n7,10\n", area_km2=20)["7"].area_km2 == 20
 
@@ -72,11 +79,13 @@ def test_a_setting_beats_the_file():
     ("text", "words"),
     [
         ("river,area_km2\n7,10\n", "no header with 'basin'"),
+        ("basin,area_km2\n", "line 1: the table has no rows"),
+        ("basin,area_km2,Area (km2)\n7,1,1\n", "line 1: two columns are called 'area_km2'"),
         ("basin,area_km2\n8,10\n", "no row for any basin"),
         ("basin,area_km2\n7,10\n7,11\n", "line 3: basin 7 has another row"),
         ("basin,area_km2\n7,large\n", "line 2: 'large' cannot be the area_km2"),
         ("basin,latitude\n7,4500000\n", "cannot be the latitude"),
-        ("basin,name,area_km2\n7,Au, upper,10\n", "line 2: the row has too many cells"),
+        ("basin,name,area_km2\n7,Au, upper,10\n", "line 2: the row has 4 cells, not 3"),
         ("basin;area_km2\n7;1.250\n0123;980\n", "'1.250' could have decimals or thousands"),
         ('basin,area_km2\n7,"1,250"\n,980\n', "line 3: the row has no basin"),
     ],

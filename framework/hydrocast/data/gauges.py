@@ -1,12 +1,23 @@
 """The user's table of gauges, and what it adds to each basin's record."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import pandas as pd
+
 from hydrocast.base.errors import HydrocastError
-from hydrocast.base.small_tables import SmallTable, read_small_table
 from hydrocast.data.record import Record
+from hydrocast.sheets import (
+    LineError,
+    Numbers,
+    Sheet,
+    filled_cells,
+    first_line,
+    match_ids,
+    plain_name,
+    read_keyed,
+)
 
 ID_HEADERS = ("basin", "basin_id", "gauge_id", "site_no", "station_id", "id", "station", "gauge")
 OTHER_HEADERS = {
@@ -15,6 +26,7 @@ OTHER_HEADERS = {
     "longitude": ("lon", "long", "gauge_lon"),
 }
 RANGES = {"area_km2": (1e-6, 1e7), "latitude": (-90, 90), "longitude": (-180, 360)}
+UNKNOWN = (-999, -9999)  # not -99, which is a longitude
 
 
 @dataclass(frozen=True)
@@ -56,56 +68,45 @@ def read_gauges(path: Path, basins: Collection[str]) -> dict[str, Gauge]:
     """
     if not path.is_file():
         raise HydrocastError(f"{path} is not a file. Check dataset.gauges.")
-    table = read_small_table(path, ID_HEADERS)
-    key = next(header for header in ID_HEADERS if header in table.columns)
-    headers = {
-        fact: next((h for h in (fact, *OTHER_HEADERS.get(fact, ())) if h in table.columns), fact)
-        for fact in ("name", "downstream", *RANGES)
-    }
-    numbers = _numbers(table, key, headers)
-    ids, names = table.columns[key], table.columns.get(headers["name"], {})
-    links = table.columns.get("downstream", {})
-    spelt = _spellings([*ids.values(), *links.values()], basins)
+    sheet, key = read_keyed(path, ID_HEADERS)
+    if empty := first_line(sheet.cells[key] == ""):
+        cause = f"the row has no {sheet.header[key]}."
+        raise LineError(path, empty, f"{cause} Add it, or delete the row.")
+    columns = _columns(sheet, key)
+    names, links = (
+        filled_cells(sheet, columns.pop(fact)).to_dict() if fact in columns else {}
+        for fact in ("name", "downstream")
+    )
+    numbers, ids = _numbers(sheet, columns), sheet.cells[key].to_dict()
+    spelt = match_ids([*ids.values(), *links.values()], basins)
     gauges: dict[str, Gauge] = {}
-    for line in table.lines:
-        if line not in ids:
-            raise table.problem(line, f"the row has no {key}. Add it, or delete the row.")
+    for line, basin in ids.items():
         facts = {name: column[line] for name, column in numbers.items() if line in column}
         gauge = Gauge(names.get(line, ""), spelt.get(links.get(line, ""), ""), facts)
-        if gauges.setdefault(spelt[ids[line]], gauge) != gauge:
-            raise table.problem(line, f"basin {ids[line]} has another row above. Keep one.")
+        if gauges.setdefault(spelt[basin], gauge) != gauge:
+            raise LineError(path, line, f"basin {basin} has another row above. Keep one.")
     return gauges
 
 
-def _numbers(table: SmallTable, key: str, headers: dict[str, str]) -> dict[str, dict[int, float]]:
-    facts = {header: fact for fact, header in headers.items()}
-    texts = (key, headers["name"], "downstream")
-    numbers = {}
-    for header, column in table.numbers([h for h in table.columns if h not in texts]).items():
-        name, cells = facts.get(header, header), table.columns[header]
+def _columns(sheet: Sheet, key: int) -> dict[str, int]:
+    """The position of each column but the ids, by our name for it."""
+    columns = {plain_name(h): i for i, h in enumerate(sheet.header) if plain_name(h) and i != key}
+    for fact, others in OTHER_HEADERS.items():
+        if header := next((name for name in (fact, *others) if name in columns), None):
+            columns[fact] = columns.pop(header)
+    return columns
+
+
+def _numbers(sheet: Sheet, columns: dict[str, int]) -> dict[str, dict[Hashable, float]]:
+    """The values by line, of each column that holds only numbers."""
+    reader, numbers = Numbers(sheet, list(columns.values()), UNKNOWN), {}
+    for name, position in columns.items():
+        values, unread = reader.read(position)
+        column = pd.Series(values, sheet.cells.index).dropna()
         if name in RANGES:
-            lowest, highest = RANGES[name]
-            for line, cell in cells.items():
-                if line not in column or not lowest <= column[line] <= highest:
-                    raise table.problem(line, f"'{cell:.40}' cannot be the {name}. Correct it.")
-        if len(column) == len(cells):
-            numbers[name] = column
+            for line in unread.index.union(column.index[~column.between(*RANGES[name])]):
+                cause = f"'{sheet.cells[position][line]:.40}' cannot be the {name}."
+                raise LineError(sheet.path, line, f"{cause} Correct it.")
+        if unread.empty:
+            numbers[name] = column.to_dict()
     return numbers
-
-
-def _spellings(written: list[str], basins: Collection[str]) -> dict[str, str]:
-    """A spreadsheet drops an id's leading zeros, and pandas adds .0 in a column with gaps."""
-    by_digits: dict[str, list[str]] = {}
-    for basin in set(basins) - set(written):
-        by_digits.setdefault(basin.lstrip("0"), []).append(basin)
-    spelt = {}
-    for text in written:
-        whole = text.removesuffix(".0")
-        matches = by_digits.get(whole.lstrip("0"), []) if whole.isdigit() else []
-        if text in basins:
-            spelt[text] = text
-        elif whole in basins or len(matches) != 1:
-            spelt[text] = whole if whole.isdigit() else text
-        else:
-            spelt[text] = matches[0]
-    return spelt

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hydrocast import FileDataset, HydrocastError, Loader, Record, unknown
+from hydrocast.sheets import read_text
 from hydrocast_plugins.toolkit.io.attribute_tables import read_attributes
-from hydrocast_plugins.toolkit.io.text import read_text
 from hydrocast_plugins.toolkit.io.units import M3_PER_FT3
 
 DATE = [("year", "i4"), ("month", "i4"), ("day", "i4")]

@@ -11,11 +11,10 @@ import pandas as pd
 from pydantic import BeforeValidator
 
 from hydrocast import FileDataset, HydrocastError, Loader, Record
+from hydrocast.sheets import Dialect, read_text
 from hydrocast_plugins.toolkit.io.formats import usgs_json, usgs_table
 from hydrocast_plugins.toolkit.io.formats.usgs_cells import site_number
 from hydrocast_plugins.toolkit.io.formats.usgs_flow import Readings, discharge
-from hydrocast_plugins.toolkit.io.sheets.sheet import Dialect
-from hydrocast_plugins.toolkit.io.text import read_text
 from hydrocast_plugins.toolkit.io.units import M3_PER_FT3
 
 SUFFIXES = ("", ".txt", ".rdb", ".tsv", ".csv", ".json", ".geojson", ".gz")

@@ -52,7 +52,10 @@ def test_parquet_that_is_refused():
     with pytest.raises(HydrocastError, match=r"holds forecasts.*'issue_time'"):
         load("table", path="a.parquet")
     pd.DataFrame({"time": DAYS[[0, 1, 1]], "flow": [1.0, 2, 3]}).to_parquet("a.parquet")
-    with pytest.raises(HydrocastError, match=r"a\.parquet, row 3: 2020-01-02"):
+    with pytest.raises(HydrocastError, match=r"a\.parquet, row 3: 2020-01-02 is on row 2 too"):
+        load("table", path="a.parquet")
+    pd.DataFrame({"time": DAYS[:3], "flow": ["1", "line 7", "3"]}).to_parquet("a.parquet")
+    with pytest.raises(HydrocastError, match=r"a\.parquet, row 2: 'line 7' in column 'flow'"):
         load("table", path="a.parquet")
     Path("a.parquet").write_bytes(Path("a.parquet").read_bytes()[:-20])
     with pytest.raises(HydrocastError, match="not a whole Parquet file"):

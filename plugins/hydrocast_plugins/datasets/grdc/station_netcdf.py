@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hydrocast import HydrocastError
+from hydrocast.sheets import stated_number
 from hydrocast_plugins.datasets.grdc.station import Flows, Station, flow_factor
 from hydrocast_plugins.toolkit.io.cf_time import decode_times
-from hydrocast_plugins.toolkit.io.sheets.numbers import stated_number
 
 USUAL_TIME = "days since 1700-01-01"  # some exports leave it unsaid
 VALUES_AT_ONCE = 4_000_000

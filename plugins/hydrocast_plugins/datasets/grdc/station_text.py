@@ -7,16 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from hydrocast import Floats, HydrocastError
+from hydrocast.sheets import Numbers, Sheet, cut_short, read_text, stated_number
 from hydrocast_plugins.datasets.grdc.station import Flows, Station, flow_factor, gauge_in, no_flows
-from hydrocast_plugins.toolkit.io.sheets.numbers import Numbers, stated_number
-from hydrocast_plugins.toolkit.io.sheets.sheet import Sheet, cut_short
-from hydrocast_plugins.toolkit.io.sheets.timed import (
+from hydrocast_plugins.toolkit.io.timed_tables import (
     HEADER_BYTES,
     PADDING,
     find_timed_sheet,
     timed_series,
 )
-from hydrocast_plugins.toolkit.io.text import read_text
 
 FIRST_YEAR = 1700
 ADVISED_AGAINST = 99

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from hydrocast import FileDataset, HydrocastError, Loader, Record
+from hydrocast.sheets import SUFFIXES, WORKBOOKS, unpacked
 from hydrocast_plugins.datasets.table.formats import parquet
 from hydrocast_plugins.datasets.table.formats.frames import RowsLoader, counting_rows, split_frame
 from hydrocast_plugins.datasets.table.formats.gauges import by_station, has_flow, no_flow
@@ -17,7 +18,6 @@ from hydrocast_plugins.datasets.table.records import Stations, build_record, rea
 from hydrocast_plugins.datasets.table.rows import read_rows
 from hydrocast_plugins.toolkit.io import formats
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries
-from hydrocast_plugins.toolkit.io.sheets.sheet import SUFFIXES, WORKBOOKS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Table(Options, FileDataset):
             if not gauges:
                 raise no_flow(self.path, found)
             return self._from_series(gauges, stations, self.areas(gauges))
-        if _named(self.path).suffix.lower() in formats.SUFFIXES - {".rdb"}:
+        if unpacked(self.path).suffix.lower() in formats.SUFFIXES - {".rdb"}:
             raise HydrocastError(
                 f"{self.path} is not in a format that hydrocast reads: PI-XML, WaterML 1, ZRXP, "
                 "Raven's, NetCDF or the JSON of USGS's Water Data API. Export it as CSV."
@@ -83,7 +83,7 @@ class Table(Options, FileDataset):
         found: list[TimeSeries] = []
         broken: dict[str, Loader] = {}
         for file in self._files():
-            stem, suffix = _named(file).stem, _named(file).suffix.lower()
+            stem, suffix = unpacked(file).stem, unpacked(file).suffix.lower()
             try:
                 if suffix not in parquet.SUFFIXES and (format_name := self._format_of(file)):
                     found += formats.read_series(file, format_name)
@@ -114,7 +114,7 @@ class Table(Options, FileDataset):
         files = [
             file
             for file in self.path.iterdir()
-            if _named(file).suffix.lower() in suffixes
+            if unpacked(file).suffix.lower() in suffixes
             and not file.is_dir()
             and file.resolve() not in others
             and not re.match(r"(?i)\.|~\$|readme|license", file.name)
@@ -139,10 +139,6 @@ class Table(Options, FileDataset):
     ) -> Record:
         with counting_rows():
             return build_record(basin, load(), stations, self, area)
-
-
-def _named(file: Path) -> Path:
-    return file.with_suffix("") if file.suffix.lower() == ".gz" else file
 
 
 def _refuse(reason: str) -> NoReturn:

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from hydrocast.sheets import Row
 from hydrocast_plugins.datasets.table.names import stated_unit, tidy
-from hydrocast_plugins.toolkit.io.sheets.sheet import Row
 
 
 class Convention(NamedTuple):

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import HydrocastError, commonest_step, format_step, format_time
+from hydrocast.sheets import NOT_MONTHLY, LineError, first_line
 from hydrocast_plugins.datasets.table.days import HOUR, local_days
-from hydrocast_plugins.toolkit.io.sheets.dates import NOT_MONTHLY
-from hydrocast_plugins.toolkit.io.sheets.sheet import first_line, problem
 
 DAY = 24 * HOUR
 YEAR = 366 * DAY
@@ -79,7 +78,7 @@ def _from_local(
     local = wall.dt.tz_localize(zone, ambiguous=is_summer.to_numpy(), nonexistent="NaT")
     if line := first_line(local.isna()):
         cause = "so these times do not follow its summer time. Leave out dataset.timezone."
-        raise problem(path, line, f"{zone} skips {format_time(wall[line])}, {cause}")
+        raise LineError(path, line, f"{zone} skips {format_time(wall[line])}, {cause}")
     return local.dt.tz_convert(None)
 
 
@@ -88,7 +87,7 @@ def _step(path: Path, times: "pd.Series[pd.Timestamp]") -> pd.Timedelta:
     # If most rows keep to the first spacing, there is no need to sort them all.
     is_usual = len(spacings) and spacings[0] and (spacings == spacings[0]).mean() > 0.9
     if (step := commonest_step(times.iloc[:2] if is_usual else times)) is None:
-        raise problem(path, times.index[0], "this is the only time; a record needs at least 2.")
+        raise LineError(path, times.index[0], "this is the only time; a record needs at least 2.")
     if abs(step - DAY) < DAY / 8:  # a gauge read by hand, at about the same time each day
         return DAY
     if step > DAY:
@@ -104,7 +103,9 @@ def _refuse_stray_year(
             stray = after - 1 if after < len(times) - after else after
             years = jumps[after].days / 365.25
             cause = f"{times.iloc[stray].date()} is {years:.0f} years from the rest of the record."
-            raise problem(path, times.index[stray], f"{cause} Correct the year, or delete the row.")
+            raise LineError(
+                path, times.index[stray], f"{cause} Correct the year, or delete the row."
+            )
 
 
 def _merge_repeats(
@@ -117,8 +118,8 @@ def _merge_repeats(
         remedy = "Keep one row, or name a column of basin ids with dataset.columns.basin."
         if step < DAY:
             remedy = "Keep one row, or if the clocks went back then, set dataset.timezone."
-        cause = f"{format_time(times[line])} is on line {first} too, with other values."
-        raise problem(path, line, f"{cause} {remedy}")
+        cause = f"{format_time(times[line])} is on {{other}} too, with other values."
+        raise LineError(path, line, f"{cause} {remedy}", other=first)
     is_first = ~times.duplicated()
     return times[is_first], merged[is_first]
 
@@ -140,4 +141,4 @@ def _refuse_other_step(
         stray.iloc[jumps.index[is_same.rolling(20).sum() == 20]] = True
     if line := first_line(stray):
         cause = f"{format_time(times[line])} does not keep to the step of {format_step(step)}."
-        raise problem(path, line, f"{cause} Correct the time, or resample the table to one step.")
+        raise LineError(path, line, f"{cause} Correct the time, or resample the table to one step.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from hydrocast import HydrocastError, unknown
+from hydrocast.sheets import SERIAL, LineError, Sheet, holds_numbers, is_date, no_header
 from hydrocast_plugins.datasets.table.agencies import convention
 from hydrocast_plugins.datasets.table.context import unit_around
 from hydrocast_plugins.datasets.table.flow_column import with_one_flow
@@ -19,10 +20,6 @@ from hydrocast_plugins.datasets.table.names import (
     tidy,
 )
 from hydrocast_plugins.datasets.table.options import Options, unit_choices
-from hydrocast_plugins.toolkit.io.sheets.dates import SERIAL, is_date
-from hydrocast_plugins.toolkit.io.sheets.errors import no_header
-from hydrocast_plugins.toolkit.io.sheets.numbers import holds_numbers
-from hydrocast_plugins.toolkit.io.sheets.sheet import Sheet, problem
 from hydrocast_plugins.toolkit.io.units import UNITS, parse_unit
 
 __all__ = ["CALENDAR", "PLACE", "Column", "assign", "assign_stations"]
@@ -84,7 +81,7 @@ def _chosen(sheet: Sheet, options: Options) -> dict[int, tuple[str, str]]:
                 raise unknown(f"column of {sheet.path}:", header, sheet.header)
             if len(matches) > 1:
                 cause = f"{len(matches)} columns are called '{header}'. Rename all but one."
-                raise problem(sheet.path, sheet.header_line, cause)
+                raise LineError(sheet.path, sheet.header_line, cause)
             is_station = len(headers) > 1 and variable != "time"
             chosen[matches[0]] = variable, stated_unit(header)[0] if is_station else ""
     return chosen
@@ -155,7 +152,7 @@ def _with_time(sheet: Sheet, columns: list[Column]) -> list[Column]:
             raise no_header(sheet.path, sheet.header_line)
         if not dated:
             cause = "no column holds dates. Name one with dataset.columns.time."
-            raise problem(sheet.path, sheet.cells.index[0], cause)
+            raise LineError(sheet.path, sheet.cells.index[0], cause)
         used = [replace(dated[0], variable="time")]
     if not re.search(r"\d:\d", first[used[0].position]):
         clocks = [
@@ -192,7 +189,7 @@ def _with_units(sheet: Sheet, columns: list[Column], options: Options) -> list[C
             fuller = around("")  # `ML`, and `ML/day` in the title
             if not fuller.startswith(f"{unit}/"):
                 cause = f"column '{column.header}' has the unknown unit '{unit}'."
-                raise problem(sheet.path, sheet.header_line, f"{cause} {unit_choices(variable)}")
+                raise LineError(sheet.path, sheet.header_line, f"{cause} {unit_choices(variable)}")
             unit = fuller
         columns[column.position] = replace(column, unit=unit)
     return columns
@@ -208,5 +205,5 @@ def _distinct(sheet: Sheet, columns: list[Column]) -> list[Column]:
             continue
         cause = f"both '{seen[column.name].header}' and '{column.header}' could be {column.name}."
         remedy = f"Name one, or list both as stations, in dataset.columns.{column.variable}."
-        raise problem(sheet.path, sheet.header_line, f"{cause} {remedy}")
+        raise LineError(sheet.path, sheet.header_line, f"{cause} {remedy}")
     return columns

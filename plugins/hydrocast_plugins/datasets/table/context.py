@@ -2,6 +2,7 @@
 
 import re
 
+from hydrocast.sheets import LineError, Sheet
 from hydrocast_plugins.datasets.table.agencies import convention
 from hydrocast_plugins.datasets.table.kinds import first_filled, is_unit_column, other_kind
 from hydrocast_plugins.datasets.table.names import (
@@ -12,7 +13,6 @@ from hydrocast_plugins.datasets.table.names import (
     tidy,
 )
 from hydrocast_plugins.datasets.table.options import unit_choices
-from hydrocast_plugins.toolkit.io.sheets.sheet import Sheet, problem
 from hydrocast_plugins.toolkit.io.units import parse_unit
 
 VOLUME_RATE = re.compile(
@@ -112,7 +112,7 @@ def _from_title(sheet: Sheet, column: Column, is_alone: bool) -> str:
         doubts += [match[0] for match in re.finditer(UNCLEAR[variable], text, re.IGNORECASE)]
     if mentioned := " and ".join(f"'{unit}'" for unit in [*known.values()] or doubts[:1]):
         cause = f"column '{column.header}' has no unit, but the file mentions {mentioned}."
-        raise problem(sheet.path, sheet.header_line, f"{cause} {unit_choices(variable)}")
+        raise LineError(sheet.path, sheet.header_line, f"{cause} {unit_choices(variable)}")
     return ""
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hydrocast_plugins.toolkit.io.sheets.sheet import first_line, problem
+from hydrocast.sheets import LineError, first_line
 
 HOUR = pd.Timedelta(hours=1)
 
@@ -35,5 +35,5 @@ def local_days(path: Path, stamps: pd.DataFrame, zone: str | None) -> "pd.Series
     if is_utc and not zone and (line := first_line(is_open)):
         cause = "this time in UTC may be the gauge's midnight, which starts the next day."
         remedy = "Set dataset.timezone to the gauge's zone, or to UTC to keep the dates written."
-        raise problem(path, line, f"{cause} {remedy}")
+        raise LineError(path, line, f"{cause} {remedy}")
     return day.mask(hours.between(21, 24, inclusive="left"), day + 24 * HOUR)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from hydrocast.sheets import LineError, Sheet, holds_numbers, no_header
 from hydrocast_plugins.datasets.table.context import other_quantity
 from hydrocast_plugins.datasets.table.names import (
     BOOKKEEPING,
@@ -15,9 +16,6 @@ from hydrocast_plugins.datasets.table.names import (
     stated_unit,
     tidy,
 )
-from hydrocast_plugins.toolkit.io.sheets.errors import no_header
-from hydrocast_plugins.toolkit.io.sheets.numbers import holds_numbers
-from hydrocast_plugins.toolkit.io.sheets.sheet import Sheet, problem
 from hydrocast_plugins.toolkit.io.units import UNITS, parse_unit
 
 
@@ -36,7 +34,7 @@ def with_one_flow(sheet: Sheet, columns: list[Column], is_chosen: bool) -> list[
         names = ", ".join(f"'{c.header:.30}'" for c in (best or columns)[:12])
         cause = f"each of {names} could be" if best else f"none of {names} is known as"
         remedy = "Name its column with dataset.columns.flow."
-        raise problem(sheet.path, sheet.header_line, f"{cause} the flow. {remedy}")
+        raise LineError(sheet.path, sheet.header_line, f"{cause} the flow. {remedy}")
     changed = {c.position: replace(c, left_out=UNKNOWN) for c in named}
     changed[best[0].position] = replace(best[0], variable="flow", station="", left_out="")
     return [changed.get(column.position, column) for column in columns]
@@ -83,5 +81,5 @@ def _unnamed(sheet: Sheet, columns: list[Column], has_name: bool) -> list[Column
     if plain and (other := other_quantity(sheet)):
         cause = f"the file's values seem to be '{other}', not flow."
         remedy = "If they are flow, name their column in a header and in dataset.columns.flow."
-        raise problem(sheet.path, sheet.header_line, f"{cause} {remedy}")
+        raise LineError(sheet.path, sheet.header_line, f"{cause} {remedy}")
     return plain

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from hydrocast.sheets import LineError, Sheet, first_line
 from hydrocast_plugins.datasets.table.agencies import convention
 from hydrocast_plugins.datasets.table.names import names_flow, recognise, tidy
 from hydrocast_plugins.datasets.table.options import Options
-from hydrocast_plugins.toolkit.io.sheets.sheet import Sheet, first_line, problem
 from hydrocast_plugins.toolkit.io.units import parse_unit
 
 QUANTITY = (
@@ -30,7 +30,9 @@ def rows_of_flow(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
         flows = [kind for kind in found if is_flow(kind)]
         if not flows and found and convention(header, sheet.header):
             cause = f"{header} '{found[0]}' is not the flow, nor is any other row."
-            raise problem(sheet.path, kinds.index[0], f"{cause} Download the daily or finer flow.")
+            raise LineError(
+                sheet.path, kinds.index[0], f"{cause} Download the daily or finer flow."
+            )
         if flows and (others := [kind for kind in found if kind not in flows]):
             if is_unit_column(header) and any(map(_is_flow_name, sheet.header)):
                 flows = found  # the column is all flow, so these are units that are not known
@@ -97,4 +99,4 @@ def _refuse_mixture(sheet: Sheet, position: int, options: Options) -> None:
         differs = meant != meant.iloc[0]
     if line := first_line(differs):
         cause = f"'{header}' changes to '{kinds[line]}', so the rows are not one series."
-        raise problem(sheet.path, line, f"{cause} Give each its own file.")
+        raise LineError(sheet.path, line, f"{cause} Give each its own file.")

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator
 
 from hydrocast import Dataset, HydrocastError, unknown
-from hydrocast_plugins.toolkit.io.sheets.sheet import Dialect
+from hydrocast.sheets import Dialect
 from hydrocast_plugins.toolkit.io.units import UNITS, parse_unit
 
 AMOUNTS = ("precip", "pet")  # summed over a step

@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 
+from hydrocast.sheets import Layout, LineError, Numbers, Row, first_line, read_sheet
 from hydrocast_plugins.datasets.table.names import stated_unit, tidy
 from hydrocast_plugins.datasets.table.options import Options
-from hydrocast_plugins.toolkit.io.sheets.numbers import Numbers
-from hydrocast_plugins.toolkit.io.sheets.sheet import Layout, Row, first_line, problem, read_sheet
 
 EARTH_RADIUS_M = 6_371_000
 _NAMES = {
@@ -28,12 +27,12 @@ def read_places(options: Options) -> dict[str, tuple[float, float]]:
     axes = ("x", "y") if "x" in parts else ("longitude", "latitude")
     if not {"id", *axes} <= set(parts):
         cause = "the columns must include id, and x and y or latitude and longitude."
-        raise problem(sheet.path, sheet.header_line, cause)
+        raise LineError(sheet.path, sheet.header_line, cause)
     ids, positions = sheet.cells[parts.index("id")], [parts.index(axis) for axis in axes]
     x, y = map(Numbers(sheet, positions).require, positions)
     if line := first_line(ids.duplicated() | np.isnan(x + y)):
         cause = f"station '{ids[line]}' needs one row, with both coordinates."
-        raise problem(sheet.path, line, cause)
+        raise LineError(sheet.path, line, cause)
     if "x" not in parts:  # a flat map is near enough across one basin
         x, y = np.radians([x * np.cos(np.radians(y.mean())), y]) * EARTH_RADIUS_M
     return dict(zip(ids, zip(x.tolist(), y.tolist(), strict=True), strict=True))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import HydrocastError, Record, format_step
+from hydrocast.sheets import LineError, first_line
 from hydrocast_plugins.datasets.table.clock import DAY, Timed, on_clock
 from hydrocast_plugins.datasets.table.columns import PLACE, Column
 from hydrocast_plugins.datasets.table.gap_codes import gap_codes
@@ -14,7 +15,6 @@ from hydrocast_plugins.datasets.table.options import AMOUNTS, Options, unit_choi
 from hydrocast_plugins.datasets.table.places import read_places
 from hydrocast_plugins.datasets.table.rows import TableRows, label, read_station_rows
 from hydrocast_plugins.datasets.table.totals import per_step
-from hydrocast_plugins.toolkit.io.sheets.sheet import first_line, problem
 from hydrocast_plugins.toolkit.io.units import UNITS, flow_per_mm, parse_unit
 
 # A median above this is in another unit, or is another quantity.
@@ -68,7 +68,7 @@ def _constant(rows: TableRows, name: str) -> float | None:
     lowest, highest = {"latitude": (-90, 90), "longitude": (-180, 360)}.get(name, (1e-6, 1e7))
     if line := first_line((values != values.iloc[0]) | ~values.between(lowest, highest)):
         cause = f"{values[line]:g} cannot be the basin's one {name}."
-        raise problem(rows.path, line, f"{cause} Correct it, or set dataset.columns.{name}=[].")
+        raise LineError(rows.path, line, f"{cause} Correct it, or set dataset.columns.{name}=[].")
     return float(values.iloc[0])
 
 
@@ -85,7 +85,7 @@ def _without_codes(rows: TableRows) -> TableRows:
 def _without_unusable(rows: TableRows, options: Options) -> TableRows:
     values = rows.values
     if values["flow"].isna().all():
-        raise problem(rows.path, values.index[0], "from here on, every flow is missing.")
+        raise LineError(rows.path, values.index[0], "from here on, every flow is missing.")
 
     def reason(column: Column) -> str:
         if column.left_out or column.name not in values:

@@ -8,15 +8,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from hydrocast.sheets import (
+    HOURS_FROM_UTC,
+    Layout,
+    LineError,
+    Numbers,
+    Sheet,
+    date_position,
+    first_line,
+    parse_times,
+    read_sheet,
+    unpacked,
+    with_clock,
+)
 from hydrocast_plugins.datasets.table.columns import CALENDAR, Column, assign, assign_stations
 from hydrocast_plugins.datasets.table.kinds import rows_of_flow
 from hydrocast_plugins.datasets.table.names import is_value_name, recognise, tidy
 from hydrocast_plugins.datasets.table.options import Options
-from hydrocast_plugins.toolkit.io.sheets.dates import date_position, parse_times, with_clock
-from hydrocast_plugins.toolkit.io.sheets.numbers import Numbers
-from hydrocast_plugins.toolkit.io.sheets.sheet import Layout, Sheet, first_line, problem, read_sheet
-from hydrocast_plugins.toolkit.io.text import unpacked
-from hydrocast_plugins.toolkit.io.zones import HOURS_FROM_UTC
 
 
 @dataclass(frozen=True)
@@ -42,11 +50,15 @@ class TableRows:
 
 
 def read_rows(path: Path, options: Options, stations: tuple[str, ...] = ()) -> TableRows:
-    sheet = read_sheet(path, _layout(options), options.dialect(options.sheet))
+    dialect = options.dialect(options.sheet)
+    rows = sheet_rows(read_sheet(path, _layout(options), dialect), options, stations)
+    pa.default_memory_pool().release_unused()  # or the cells' memory stays taken
+    return rows
+
+
+def sheet_rows(sheet: Sheet, options: Options, stations: tuple[str, ...]) -> TableRows:
     sheet, notes = rows_of_flow(sheet, options)
     rows = _rows(sheet, assign(sheet, options, stations))
-    del sheet
-    pa.default_memory_pool().release_unused()  # or the cells' memory stays taken
     return replace(rows, notes=[*rows.notes, *notes])
 
 
@@ -124,12 +136,12 @@ def _without_text_rows(sheet: Sheet, time: Column, used: list[Column]) -> tuple[
     for line, row in undated[undated[time.position] == (time.header or None)].iterrows():
         if any(tidy(row[column.position]) != tidy(column.header) for column in used):
             cause = "a second header names other columns or units."
-            raise problem(sheet.path, line, f"{cause} Give each table its own file.")
+            raise LineError(sheet.path, line, f"{cause} Give each table its own file.")
     values = undated[[column.position for column in used]]
     lines = undated.index[values.apply(lambda c: c.str.fullmatch(r"[-+]?[\d.,]+")).any(axis=1)]
     if len(lines) > 10 or (lines < dated[-1]).any():
         cause = f"the row has values, but '{cells[time.position][lines[0]]:.40}' for its date."
-        raise problem(sheet.path, lines[0], f"{cause} Add the date, or delete the row.")
+        raise LineError(sheet.path, lines[0], f"{cause} Add the date, or delete the row.")
     notes = [f"Left out line {line}, below the table: it has no date." for line in lines]
     return replace(sheet, cells=cells.loc[dated]), notes
 
@@ -152,5 +164,5 @@ def _basin_ids(sheet: Sheet, column: Column) -> "pd.Series[str]":
     ids = sheet.cells[column.position]
     if line := first_line(ids == ""):
         remedy = "Give each row its basin, or set dataset.columns.basin=[]."
-        raise problem(sheet.path, line, f"'{column.header}' is empty. {remedy}")
+        raise LineError(sheet.path, line, f"'{column.header}' is empty. {remedy}")
     return ids.str.replace(r"^'('*[=+\-@])", r"\1", regex=True)  # a spreadsheet's escape

@@ -7,12 +7,19 @@ from dataclasses import replace
 import pandas as pd
 
 from hydrocast import HydrocastError, commonest_step, unknown
+from hydrocast.sheets import (
+    Dialect,
+    Layout,
+    Numbers,
+    Sheet,
+    date_position,
+    parse_times,
+    read_sheet,
+    with_clock,
+)
 from hydrocast_plugins.models.hec_hms.hydrograph import DAY
 from hydrocast_plugins.models.hec_hms.options import HmsOptions
 from hydrocast_plugins.toolkit.io import dss
-from hydrocast_plugins.toolkit.io.sheets.dates import date_position, parse_times, with_clock
-from hydrocast_plugins.toolkit.io.sheets.numbers import Numbers
-from hydrocast_plugins.toolkit.io.sheets.sheet import Dialect, Layout, Sheet, read_sheet
 from hydrocast_plugins.toolkit.io.units import parse_unit
 
 # The result of a subbasin, of a reach, junction or reservoir, and of a sink.

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hydrocast import HydrocastError
+from hydrocast.sheets import read_text
 from hydrocast_plugins.models.sma.network import Element, Network, draining_to
 from hydrocast_plugins.models.sma.parameters import LAND, problem_with
-from hydrocast_plugins.toolkit.io.text import read_text
 from hydrocast_plugins.toolkit.io.units import KM2_PER_MI2, M3_PER_FT3, MM_PER_INCH
 
 MAX_BYTES = 50_000_000

@@ -1,17 +1,20 @@
 """The tables of basin attributes that come with large-sample datasets."""
 
-import re
 from collections.abc import Iterable
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from hydrocast import HydrocastError
-from hydrocast_plugins.toolkit.io.text import read_text
-
-HEADER = re.compile(r'(?im)^(?!"?#)(?=.*[,;\t]).*\bgauge_id\b.*')
+from hydrocast.sheets import (
+    LineError,
+    Numbers,
+    Sheet,
+    filled_cells,
+    first_line,
+    match_ids,
+    read_keyed,
+)
 
 
 def read_attributes(files: Iterable[Path], ids: list[str]) -> dict[str, dict[str, Any]]:
@@ -26,43 +29,33 @@ def read_attributes(files: Iterable[Path], ids: list[str]) -> dict[str, dict[str
     """
     basins: dict[str, dict[str, Any]] = {}
     for file in sorted(files):
-        try:
-            rows = _rows(read_text(file), ids)
-        except (ValueError, KeyError):
-            raise HydrocastError(
-                f"{file} is not a table with one row for each gauge_id. Restore the original file."
-            ) from None
-        for basin, row in rows.items():
-            basins.setdefault(basin, {}).update(
-                (str(name).strip(), value.strip() if isinstance(value, str) else value)
-                for name, value in row.items()
-                if value == value
-            )
+        sheet, key = read_keyed(file, ["gauge_id"])
+        written = sheet.cells[key].tolist()
+        spelt, wanted = match_ids(written, ids), set(ids)
+        rows = {spelt[text]: row for row, text in enumerate(written) if spelt[text] in wanted}
+        is_wanted = np.array([spelt[text] in wanted for text in written], bool)
+        if line := first_line(sheet.cells[key].duplicated() & is_wanted):
+            raise LineError(file, line, "this gauge_id is there twice. Restore the original file.")
+        for name, column in _columns(sheet, key).items():
+            for basin, row in rows.items():
+                if (value := column[row]) == value:
+                    basins.setdefault(basin, {})[name] = value
     return basins
 
 
-def _rows(text: str, ids: list[str]) -> dict[Any, dict[Any, Any]]:
-    if not (header := HEADER.search(text)):
-        raise KeyError("gauge_id")
-    separator = max(",;\t", key=header[0].count)
-    body = re.sub("(?i)gauge_id *", "gauge_id", text[header.start() :], count=1)
-    commas, points = (len(re.findall(rf"\d{mark}\d", body)) for mark in (",", r"\."))
-    decimal = "," if separator != "," and commas > points else "."
-    table = pd.read_csv(
-        StringIO(body),
-        sep=separator,
-        decimal=decimal,
-        dtype={"gauge_id": str},
-        skipinitialspace=True,
-        index_col=False,
-    )
-    if "gauge_id" not in header[0]:  # all names have had their case changed
-        table = table.rename(columns=str.lower)
-    for name in [name for name in table.columns if table[name].dtype == "str"]:
-        # One stray word, or a row of units, must not turn a column's numbers into text.
-        numbers = pd.to_numeric(table[name].str.replace(decimal, "."), errors="coerce")
-        if numbers.count() > table[name].count() / 2 and not name.endswith(("_id", "name")):
-            table[name] = numbers
-    spellings = {basin.lstrip("0"): basin for basin in ids} | {basin: basin for basin in ids}
-    table["gauge_id"] = table["gauge_id"].str.strip().map(spellings)
-    return table.dropna(subset="gauge_id").set_index("gauge_id").to_dict("index")
+def _columns(sheet: Sheet, key: int) -> dict[str, list[Any]]:
+    """Each column's numbers or texts, with NaN for gaps."""
+    is_recased = sheet.header[key] != "gauge_id"  # then so are all other names
+    names = {
+        i: h.lower() if is_recased else h for i, h in enumerate(sheet.header) if h and i != key
+    }
+    reader, columns = Numbers(sheet, list(names), codes=()), {}
+    for position, name in names.items():
+        values, unread = reader.read(position)
+        # One stray word must not turn a column's numbers into text.
+        allowed = 0 if name.endswith(("_id", "name")) else np.isfinite(values).sum() - 1
+        if len(unread) > max(allowed, 0):
+            columns[name] = filled_cells(sheet, position).reindex(sheet.cells.index).tolist()
+        else:
+            columns[name] = values.tolist()
+    return columns

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from hydrocast_plugins.toolkit.io.zones import HOURS_FROM_UTC
+from hydrocast.sheets import HOURS_FROM_UTC
 
 
 def fixed_offset(name: str) -> float | None:

@@ -6,16 +6,17 @@ from pathlib import Path
 import pandas as pd
 
 from hydrocast import HydrocastError
-from hydrocast_plugins.toolkit.io.sheets.dates import date_position, parse_times
-from hydrocast_plugins.toolkit.io.sheets.numbers import Numbers
-from hydrocast_plugins.toolkit.io.sheets.sheet import (
+from hydrocast.sheets import (
     Dialect,
     Layout,
+    LineError,
+    Numbers,
+    date_position,
     find_sheet,
     first_line,
-    problem,
+    parse_times,
+    read_text,
 )
-from hydrocast_plugins.toolkit.io.text import read_text
 
 Chooser = Callable[[list[str]], dict[str, str]]
 """Given a file's headers, says which to read, and under what names."""
@@ -51,12 +52,12 @@ def read_daily(path: Path, choose: Chooser) -> pd.DataFrame:
     sheet = find_sheet(path, text, layout, Dialect())
     names = [header.lower() for header in sheet.header]
     if "date" not in names:
-        raise problem(path, sheet.header_line, "no column is called date. Restore the header.")
+        raise LineError(path, sheet.header_line, "no column is called date. Restore the header.")
     days = parse_times(sheet, sheet.cells[names.index("date")])[0]["day"]
     positions = {header: sheet.header.index(header) for header in choose(sheet.header)}
     numbers = Numbers(sheet, list(positions.values()))
     table = pd.DataFrame({h: numbers.require(p) for h, p in positions.items()}, days.index)
     rows = table.assign(date=days).drop_duplicates()
     if line := first_line(rows["date"].duplicated() | ~rows["date"].dt.year.between(1800, 2100)):
-        raise problem(path, line, "the date is impossible, or is there twice. Correct it.")
+        raise LineError(path, line, "the date is impossible, or is there twice. Correct it.")
     return rows.set_index("date")

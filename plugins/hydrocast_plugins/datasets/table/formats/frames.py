@@ -6,20 +6,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_float_dtype
 
 from hydrocast import HydrocastError
+from hydrocast.sheets import FILL_VALUE, MISSING_NUMBERS, LineError, Sheet, first_line
 from hydrocast_plugins.datasets.table.columns import Column, assign
 from hydrocast_plugins.datasets.table.names import recognise, tidy
 from hydrocast_plugins.datasets.table.options import Options
-from hydrocast_plugins.datasets.table.rows import TableRows, read_rows
+from hydrocast_plugins.datasets.table.rows import TableRows, sheet_rows
 from hydrocast_plugins.toolkit.io.formats.series import not_a_record
-from hydrocast_plugins.toolkit.io.sheets.numbers import FILL_VALUE, MISSING_NUMBERS
-from hydrocast_plugins.toolkit.io.sheets.sheet import Sheet, first_line, problem
 from hydrocast_plugins.toolkit.io.units import UNITS
 
 FORECAST_COLUMN = r"(issue|issued|reference|analysis|forecast|init)_?(time|date)|lead(_?time)?"
@@ -46,14 +44,14 @@ def split_frame(
         raise HydrocastError(f"{path} has no rows. Check dataset.path and dataset.basins.")
     frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
     if not _is_plain(frame, options):
-        basins = _through_text(path, frame, options, stations).by_basin()
+        basins = sheet_rows(_as_text(path, frame, options), options, stations).by_basin()
         return {basin: partial(replace, rows) for basin, rows in basins.items()}
     columns = assign(_sample(path, frame, options), options, stations)
     key = next((c.header for c in columns if c.name == "basin" and not c.left_out), None)
     if key is None:
         return {path.stem: partial(_rows, path, frame, columns, options)}
     if row := first_line(frame[key].isna()):
-        raise problem(path, row, f"'{key}' is empty. Give each row its basin.")
+        raise LineError(path, row, f"'{key}' is empty. Give each row its basin.")
     return {
         str(basin).removesuffix(".0") if isinstance(basin, float) else str(basin): partial(
             _rows, path, frame.iloc[_as_slice(np.asarray(rows))], columns, options
@@ -75,9 +73,8 @@ def counting_rows() -> Iterator[None]:
     """Errors name a text table's lines, which here are the rows of a table or a series."""
     try:
         yield
-    except HydrocastError as error:
-        text = re.sub(r"\bline (?=\d)", "row ", str(error).replace(", line 0:", ":"))
-        raise HydrocastError(text) from None
+    except LineError as error:
+        raise HydrocastError(error.worded("row")) from None
 
 
 def _is_plain(frame: pd.DataFrame, options: Options) -> bool:
@@ -94,21 +91,11 @@ def _is_plain(frame: pd.DataFrame, options: Options) -> bool:
     return len(others) == 1 and is_datetime64_any_dtype(frame[others[0]]) and not names_zone
 
 
-def _through_text(
-    path: Path, frame: pd.DataFrame, options: Options, stations: tuple[str, ...]
-) -> TableRows:
-    with TemporaryDirectory() as folder:
-        copy = Path(folder) / "table.csv"
-        frame.to_csv(copy, index=False)
-        try:
-            rows = read_rows(copy, replace(options, decimal=options.decimal or "point"), stations)
-        except HydrocastError as error:
-            # The copy's first line is its header.
-            text = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) - 1), str(error))
-            raise HydrocastError(text.replace(str(copy), str(path))) from None
-    index = rows.stamps.index - 1
-    stamps, values = rows.stamps.set_axis(index), rows.values.set_axis(index)
-    return replace(rows, path=path, stamps=stamps, values=values)
+def _as_text(path: Path, frame: pd.DataFrame, options: Options) -> Sheet:
+    header = list(frame.columns)
+    cells = {i: c.astype("str").fillna("").str.strip() for i, (_, c) in enumerate(frame.items())}
+    dialect = replace(options.dialect(), decimal=options.decimal or "point")
+    return Sheet(path, dialect, ",", 0, header, [[""] * len(header)], pd.DataFrame(cells), [])
 
 
 def _sample(path: Path, frame: pd.DataFrame, options: Options) -> Sheet:
@@ -118,8 +105,7 @@ def _sample(path: Path, frame: pd.DataFrame, options: Options) -> Sheet:
         first = int(column.notna().argmax())
         values = column.iloc[first : first + SAMPLE_ROWS].dropna()
         cells[position] = [*map(str, values), *[""] * SAMPLE_ROWS][:SAMPLE_ROWS]
-    header, sample = list(frame.columns), pd.DataFrame(cells, dtype="str")
-    return Sheet(path, options.dialect(), ",", 0, header, [[""] * len(header)], sample, [])
+    return _as_text(path, pd.DataFrame(cells).set_axis(frame.columns, axis=1), options)
 
 
 def _as_slice(rows: np.ndarray) -> "slice | np.ndarray":
@@ -132,7 +118,7 @@ def _rows(path: Path, frame: pd.DataFrame, columns: list[Column], options: Optio
     used.pop("basin", None)
     header = used.pop("time")
     if row := first_line(frame[header].isna()):
-        raise problem(path, row, f"'{header}' is empty. Add the date, or delete the row.")
+        raise LineError(path, row, f"'{header}' is empty. Add the date, or delete the row.")
     codes = pd.to_numeric(pd.Series(options.missing, dtype="str"), errors="coerce").dropna()
     values = {}
     for name, source in used.items():

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
+from hydrocast.sheets import read_text
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries
-from hydrocast_plugins.toolkit.io.text import read_text
 
 SUFFIXES = {".zrx", ".zrxp", ".rxp", ".xml", ".rvt", ".json", ".geojson", ".rdb", ".nc", ".nc4"}
 HEAD_BYTES = 50_000

@@ -8,11 +8,18 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import HydrocastError
+from hydrocast.sheets import (
+    Dialect,
+    Layout,
+    Numbers,
+    Row,
+    Sheet,
+    find_sheet,
+    is_date,
+    parse_times,
+    read_text,
+)
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries
-from hydrocast_plugins.toolkit.io.sheets.dates import is_date, parse_times
-from hydrocast_plugins.toolkit.io.sheets.numbers import Numbers
-from hydrocast_plugins.toolkit.io.sheets.sheet import Dialect, Layout, Row, Sheet, find_sheet
-from hydrocast_plugins.toolkit.io.text import read_text
 
 QUANTITIES = {"vazao": ("flow", "m³/s"), "chuva": ("precip", "mm"), "cota": ("other", "cm")}
 

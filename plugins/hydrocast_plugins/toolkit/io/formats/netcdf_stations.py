@@ -9,7 +9,7 @@ import netCDF4
 import numpy as np
 
 from hydrocast import HydrocastError, Positions
-from hydrocast_plugins.toolkit.io.sheets.numbers import stated_number
+from hydrocast.sheets import stated_number
 
 ID_NAMES = ("station_id", "gauge_id", "basin", "station", "id", "feature_id", "site_no")
 FACTS = {

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import HydrocastError
+from hydrocast.sheets import stated_number
 from hydrocast_plugins.toolkit.io.clocks import fixed_offset, is_zone
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries, numbers, times
 from hydrocast_plugins.toolkit.io.formats.xml_tree import read_xml, text_at
-from hydrocast_plugins.toolkit.io.sheets.numbers import stated_number
 
 UNRELIABLE = ("6", "7", "8", "9")  # flags of values that FEWS itself treats as missing
 SUMMER_ZONES = {"WET": "Europe/Lisbon", "CET": "Europe/Paris", "EET": "Europe/Athens"}

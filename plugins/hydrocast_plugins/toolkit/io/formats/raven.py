@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import HydrocastError
+from hydrocast.sheets import LineError, read_text
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries, numbers, times
-from hydrocast_plugins.toolkit.io.sheets.sheet import problem
-from hydrocast_plugins.toolkit.io.text import read_text
 
 GAP = "-1.2345"
 DEEPEST = 10  # files that redirect to files
@@ -57,7 +56,7 @@ def _lines(path: Path, depth: int) -> Iterator[_Line]:
             target = path.parent / " ".join(words[1:]).replace("\\", "/")
             if not target.is_file() or target.samefile(path) or not depth:
                 cause = f"{target} is missing, or leads back here."
-                raise problem(path, number, f"{cause} Add it, or delete the line.")
+                raise LineError(path, number, f"{cause} Add it, or delete the line.")
             yield from _lines(target, depth - 1)
         elif words and not words[0].startswith("*"):
             yield _Line(path, number, words)
@@ -70,14 +69,14 @@ def _block(lines: list[_Line], start: int) -> list[_Line]:
         if lines[end].command == f":end{first.command[1:]}":
             return lines[start:end]
     cause = f"{first.words[0]} has no end. Is the file cut short?"
-    raise problem(first.path, first.number, cause)
+    raise LineError(first.path, first.number, cause)
 
 
 def _observed(path: Path, block: list[_Line]) -> TimeSeries:
     first, *rows = block
     if len(first.words) < 3 or not rows or any(row.command for row in rows):
         cause = f"{first.words[0]} needs a type, a subbasin and values below it."
-        raise problem(first.path, first.number, f"{cause} Write them in this file.")
+        raise LineError(first.path, first.number, f"{cause} Write them in this file.")
     _, quantity, station, *rest = first.words
     if first.command == ":observationdata":
         values = _regular(rows, 1)[0]
@@ -108,7 +107,7 @@ def _regular(rows: list[_Line], width: int) -> "list[pd.Series[float]]":
         step = (pd.Timedelta(days) if ":" in days else pd.Timedelta(days=float(days))).round("min")
     except (ValueError, IndexError, OverflowError):
         cause = "the line must have a date, a time, the step in days and the number of values."
-        raise problem(first.path, first.number, f"{cause} Correct it.") from None
+        raise LineError(first.path, first.number, f"{cause} Correct it.") from None
     texts = [word for row in rows for word in row.words]
     if len(texts) != count * width or step <= pd.Timedelta(0):
         raise HydrocastError(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hydrocast.sheets import HOURS_FROM_UTC, Dialect, Numbers, Sheet, parse_times
 from hydrocast_plugins.toolkit.io.formats.usgs_flow import (
     DAILY_MEAN,
     DISCHARGE,
@@ -13,10 +14,6 @@ from hydrocast_plugins.toolkit.io.formats.usgs_flow import (
     Readings,
     require,
 )
-from hydrocast_plugins.toolkit.io.sheets.dates import parse_times
-from hydrocast_plugins.toolkit.io.sheets.numbers import Numbers
-from hydrocast_plugins.toolkit.io.sheets.sheet import Dialect, Sheet
-from hydrocast_plugins.toolkit.io.zones import HOURS_FROM_UTC
 
 # RDB's names for daily means and instants, and those of the dataretrieval packages.
 DISCHARGE_COLUMN = re.compile(r"(?:(\w+?)_)?00060(_00003|_mean|_00000)?")

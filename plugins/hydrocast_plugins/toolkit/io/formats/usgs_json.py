@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 
 from hydrocast import HydrocastError
+from hydrocast.sheets import Dialect, LineError, read_text
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries
 from hydrocast_plugins.toolkit.io.formats.usgs_cells import readings
 from hydrocast_plugins.toolkit.io.formats.usgs_flow import Readings, discharge
-from hydrocast_plugins.toolkit.io.sheets.sheet import Dialect, problem
-from hydrocast_plugins.toolkit.io.text import read_text
 
 
 def read(path: Path) -> list[TimeSeries]:
@@ -29,7 +28,7 @@ def read_readings(path: Path, text: str) -> list[Readings]:
         rows = [_cells(feature.get("properties", feature)) for feature in features]
     except json.JSONDecodeError as error:
         cause = "the JSON is cut short or broken. Download it again."
-        raise problem(path, error.lineno, cause) from None
+        raise LineError(path, error.lineno, cause) from None
     except (KeyError, TypeError, AttributeError, RecursionError):
         raise HydrocastError(f"{path} has no features. Save the API's reply as it comes.") from None
     cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype="str").fillna("")

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from hydrocast.sheets import Dialect, LineError, read_text
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries
 from hydrocast_plugins.toolkit.io.formats.usgs_cells import readings, site_number
 from hydrocast_plugins.toolkit.io.formats.usgs_flow import Readings, discharge
-from hydrocast_plugins.toolkit.io.sheets.sheet import Dialect, problem
-from hydrocast_plugins.toolkit.io.text import read_text
 
 HEADER = re.compile(r'(?mi)^(?!"?#)(?=.*[\t,;|]).*\b(site_no|monitoring_location_id)\b.*')
 
@@ -75,7 +74,7 @@ def _cells(path: Path, header_line: int, header: str, body: str) -> pd.DataFrame
     last = body.rpartition("\n")[2]
     if re.search(r"\d{7}", last) and last.count(separator) < len(names) - 1:
         line = header_line + body.count("\n") + 1
-        raise problem(path, line, "the file is cut short. Download it again.")
+        raise LineError(path, line, "the file is cut short. Download it again.")
     try:
         table = pd.read_csv(
             io.StringIO(f"{header}\n{body}"),
@@ -88,7 +87,7 @@ def _cells(path: Path, header_line: int, header: str, body: str) -> pd.DataFrame
             quoting=csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL,
         )
     except ValueError:
-        raise problem(path, header_line, "a quote below is not closed. Remove it.") from None
+        raise LineError(path, header_line, "a quote below is not closed. Remove it.") from None
     table = table.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()]
     table = table.apply(lambda column: column.str.strip(' \xa0"'))
     table.index += header_line + 1

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from hydrocast.sheets import LineError, read_text
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries, numbers, times
-from hydrocast_plugins.toolkit.io.sheets.sheet import problem
-from hydrocast_plugins.toolkit.io.text import read_text
 
 DISCHARGE = "1001"  # always in m³/s
 
@@ -23,7 +22,7 @@ def read(path: Path) -> list[TimeSeries]:
             channels, rows = blocks[-1]
             if len(words) != len(channels) + 1:
                 cause = "the row needs a time, and a value for each #DCHA line."
-                raise problem(path, line, f"{cause} Export the file again.")
+                raise LineError(path, line, f"{cause} Export the file again.")
             rows[line] = words
     return [
         _series(path, channel, position, rows)

@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pandas as pd
 
+from hydrocast.sheets import stated_number
 from hydrocast_plugins.toolkit.io.clocks import fixed_offset
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries, numbers, on_one_clock, times
 from hydrocast_plugins.toolkit.io.formats.usgs_flow import DISCHARGE, MEAN_OR_INSTANT
 from hydrocast_plugins.toolkit.io.formats.xml_tree import read_xml, text_at
-from hydrocast_plugins.toolkit.io.sheets.numbers import stated_number
 
 
 def read(path: Path) -> list[TimeSeries]:

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from hydrocast import HydrocastError
-from hydrocast_plugins.toolkit.io.text import read_text
+from hydrocast.sheets import read_text
 
 
 class _WithoutDoctype(TreeBuilder):

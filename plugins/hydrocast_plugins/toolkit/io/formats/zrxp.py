@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from hydrocast.sheets import LineError, read_text
 from hydrocast_plugins.toolkit.io.clocks import fixed_offset, is_zone
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries, not_a_record, numbers, times
-from hydrocast_plugins.toolkit.io.sheets.sheet import problem
-from hydrocast_plugins.toolkit.io.text import read_text
 
 # A keyword runs straight into its value.
 FIELD = re.compile(r"(?i)\s*(SANR|SNAME|CNAME|CUNIT|RINVAL|TZ|LAYOUT|REXCHANGE|TSPATH|TSNAME)(.*)")
@@ -46,7 +45,7 @@ def _series(path: Path, block: _Block) -> TimeSeries:
     if "forecast" in layout or "member" in layout:
         raise not_a_record(path, f"its LAYOUT is {header['LAYOUT']}")
     if not {"timestamp", "value"} <= set(layout):
-        raise problem(path, lines[0], "the LAYOUT has no timestamp and value. Export both.")
+        raise LineError(path, lines[0], "the LAYOUT has no timestamp and value. Export both.")
 
     def column(name: str) -> list[str]:
         position = layout.index(name)
@@ -57,12 +56,12 @@ def _series(path: Path, block: _Block) -> TimeSeries:
     ]
     for line, stamp in zip(lines, stamps, strict=True):
         if len(stamp) != 14:
-            raise problem(path, line, f"'{stamp:.40}' is not a time as yyyymmddhhmm. Correct it.")
+            raise LineError(path, line, f"'{stamp:.40}' is not a time as yyyymmddhhmm. Correct it.")
     index = times(path, [s[:8] for s in stamps], lines, "%Y%m%d") + pd.to_timedelta(
         [f"{s[8:10]}:{s[10:12]}:{s[12:]}" if s.isdigit() else "NaT" for s in stamps]
     )
     if index.hasnans:
-        raise problem(path, lines[index.isna().argmax()], "the time is no number. Correct it.")
+        raise LineError(path, lines[index.isna().argmax()], "the time is no number. Correct it.")
     values = numbers(path, column("value"), lines, [header.get("RINVAL", USUAL_GAP), USUAL_GAP])
     # A path is /site/station/parameter/series.
     *_, station, parameter, kind = ["", "", *header.get("TSPATH", "").split("/")]

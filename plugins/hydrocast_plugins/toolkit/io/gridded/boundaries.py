@@ -14,10 +14,10 @@ import numpy as np
 import shapely
 
 from hydrocast import Floats, HydrocastError, Positions
+from hydrocast.sheets import read_text
 from hydrocast_plugins.toolkit.io.folders import files_under
 from hydrocast_plugins.toolkit.io.gridded.naming import Naming
 from hydrocast_plugins.toolkit.io.gridded.nldas import CELL, COLUMNS, ROWS, SOUTH, WEST
-from hydrocast_plugins.toolkit.io.text import read_text
 
 EARTH_RADIUS_KM = 6371.0072  # of the sphere with the Earth's surface area
 CONVERT = "Convert it with: ogr2ogr -t_srs EPSG:4326 basins.geojson FILE"

@@ -11,17 +11,14 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import HydrocastError
+from hydrocast.sheets import Numbers, cut_short, is_date, read_text, stated_number
 from hydrocast_plugins.toolkit.io.gridded.nldas import FIRST_YEAR, VARIABLES, in_our_units
-from hydrocast_plugins.toolkit.io.sheets.dates import is_date
-from hydrocast_plugins.toolkit.io.sheets.numbers import Numbers, stated_number
-from hydrocast_plugins.toolkit.io.sheets.sheet import cut_short
-from hydrocast_plugins.toolkit.io.sheets.timed import (
+from hydrocast_plugins.toolkit.io.timed_tables import (
     HEADER_BYTES,
     PADDING,
     find_timed_sheet,
     timed_series,
 )
-from hydrocast_plugins.toolkit.io.text import read_text
 from hydrocast_plugins.toolkit.io.units import parse_unit
 
 TIME_HEADERS = ("date&time", "timestamp (utc)", "time")

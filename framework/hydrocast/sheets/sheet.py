@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from hydrocast import HydrocastError, unknown
-from hydrocast_plugins.toolkit.io.sheets.body import read_body
-from hydrocast_plugins.toolkit.io.sheets.errors import cut_short, first_line, problem
-from hydrocast_plugins.toolkit.io.sheets.layout import (
+from hydrocast.base.errors import HydrocastError, unknown
+from hydrocast.base.text import read_text
+from hydrocast.sheets.body import read_body
+from hydrocast.sheets.layout import (
     TOP_LINES,
     Layout,
     Row,
@@ -17,10 +17,6 @@ from hydrocast_plugins.toolkit.io.sheets.layout import (
     has_number,
     split_top,
 )
-from hydrocast_plugins.toolkit.io.text import read_text
-
-__all__ = ["SUFFIXES", "Dialect", "Layout", "Row", "Sheet", "cut_short", "find_sheet"]
-__all__ += ["WORKBOOKS", "first_line", "problem", "read_sheet"]
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 SUFFIXES = {".csv", ".tsv", ".txt", ".dat", *WORKBOOKS}
@@ -93,6 +89,8 @@ def read_sheet(path: Path, layout: Layout, dialect: Dialect) -> Sheet:
 def find_sheet(path: Path, text: str, layout: Layout, dialect: Dialect) -> Sheet:
     """As `read_sheet`, for the `text` of a file that is already read."""
     separator, rows = split_top(text, layout)
+    if not separator and layout.is_keyed:
+        raise HydrocastError(f"{path} has no header with {layout.content}. Add that line.")
     if not separator:
         raise HydrocastError(
             f"{path} has no rows with {layout.content} in its first {TOP_LINES} lines. "
@@ -113,13 +111,15 @@ def find_sheet(path: Path, text: str, layout: Layout, dialect: Dialect) -> Sheet
 
 
 def _from_workbook(path: Path, layout: Layout, dialect: Dialect) -> str:
-    from hydrocast_plugins.toolkit.io.sheets.workbook import sheets_as_text
+    from hydrocast.sheets.workbook import sheets_as_text
 
     sheets, wanted, setting = sheets_as_text(path), dialect.sheet, f"{dialect.group}.sheet"
     if wanted is not None:
         if wanted not in sheets:
             raise unknown(f"{setting} of {path}:", wanted, sheets)
         return sheets[wanted]
+    if layout.is_keyed:
+        return next((text for text in sheets.values() if split_top(text, layout)[0]), "")
     sizes = {name: _rows_with_values(text, layout) for name, text in sheets.items()}
     # A sheet of notes may have a date or two.
     tables = [name for name, size in sizes.items() if size > 2] or [n for n in sizes if sizes[n]]

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import Floats, format_time
+from hydrocast.sheets import Dialect, Layout, LineError, Sheet, find_sheet, is_date, parse_times
 from hydrocast_plugins.toolkit.io.repeats import merge_repeats
-from hydrocast_plugins.toolkit.io.sheets.dates import is_date, parse_times
-from hydrocast_plugins.toolkit.io.sheets.sheet import Dialect, Layout, Sheet, find_sheet, problem
 
 HEADER_BYTES = 10_000  # enough to hold the metadata above the table
 PADDING = ' \t"\xa0'
@@ -57,7 +56,7 @@ def timed_series(sheet: Sheet, name: str, values: Floats, first_year: int) -> pd
     # Of the two sides of a gap, the one with fewer rows is the mistake.
     for row in [*stray[:1], *order[gaps + (gaps >= len(times) // 2)]]:
         cause = f"{format_time(times[row])} lies far outside the record. Correct its year."
-        raise problem(sheet.path, lines[row], cause)
+        raise LineError(sheet.path, lines[row], cause)
 
     def places(time: pd.Timestamp) -> list[str]:
         return [f"{sheet.path}, line {line}" for line in lines[times == time]]

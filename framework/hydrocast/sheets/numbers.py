@@ -1,15 +1,17 @@
 """Text to numbers, with either decimal mark and the usual codes for a missing value."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from hydrocast import Floats
-from hydrocast_plugins.toolkit.io.sheets.sheet import Sheet, problem
+from hydrocast.sheets.errors import LineError
+from hydrocast.sheets.sheet import Sheet
 
 MISSING_WORDS = ["", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "null", "none", "nd"]
 MISSING_WORDS += ["missing", "nodata", "-", "--", "---", "–", "—", ".", "?", "inf", "-inf"]
@@ -34,17 +36,20 @@ class Numbers:
     Args:
         sheet: The table.
         positions: All columns that will be read. One's decimal mark can settle another's.
+        codes: The negative numbers that mark a gap.
     """
 
-    def __init__(self, sheet: Sheet, positions: list[int]) -> None:
-        self.sheet, self.decimal = sheet, sheet.dialect.decimal
+    def __init__(
+        self, sheet: Sheet, positions: list[int], codes: Sequence[float] = MISSING_NUMBERS
+    ) -> None:
+        self.sheet, self.decimal, self.codes = sheet, sheet.dialect.decimal, codes
         self.marks = {"point": {"."}, "comma": {","}, None: set()}[self.decimal]
         columns = [sheet.cells[position] for position in positions]
         for rows in (SAMPLE, None):
             if columns and not self.marks:
                 self.marks = _marks_shown(pd.concat([column.iloc[:rows] for column in columns]))
 
-    def read(self, position: int) -> tuple[Floats, "pd.Series[str]"]:
+    def read(self, position: int) -> tuple[NDArray[np.float64], "pd.Series[str]"]:
         """A column's values, and those of its cells that are neither a number nor missing."""
         cells, missing = self.sheet.cells[position], self.sheet.dialect.missing or ()
         words = [*MISSING_WORDS, *(code.lower() for code in missing)]
@@ -54,15 +59,14 @@ class Numbers:
             text = text.mask(text.isin(words))
             values = self._spelt(text)
             unread = cells[np.isnan(values) & text.notna().to_numpy()]
-        codes = pd.to_numeric(pd.Series(missing, dtype="str"), errors="coerce").dropna()
         is_gap = values > FILL_VALUE
-        for code in codes:
+        for code in pd.to_numeric(list(missing), errors="coerce") if missing else ():
             is_gap |= values == code
-        low = np.flatnonzero(values <= max(MISSING_NUMBERS))
-        is_gap[low] |= np.isin(values[low], MISSING_NUMBERS) | (values[low] < -FILL_VALUE)
+        low = np.flatnonzero(values <= max(self.codes, default=-FILL_VALUE))
+        is_gap[low] |= np.isin(values[low], self.codes) | (values[low] < -FILL_VALUE)
         return np.where(is_gap, np.nan, values), unread
 
-    def require(self, position: int) -> Floats:
+    def require(self, position: int) -> NDArray[np.float64]:
         """A column's values. A cell that is neither a number nor missing is an error."""
         values, unread = self.read(position)
         if len(unread):
@@ -71,10 +75,10 @@ class Numbers:
             remedy = "Correct it"
             if dialect.missing is not None:
                 remedy += f", or if it marks a gap, add it to {dialect.group}.missing=[...]"
-            raise problem(self.sheet.path, unread.index[0], f"{cause}. {remedy}.")
+            raise LineError(self.sheet.path, unread.index[0], f"{cause}. {remedy}.")
         return values
 
-    def _plain(self, cells: "pd.Series[str]", words: list[str]) -> Floats | None:
+    def _plain(self, cells: "pd.Series[str]", words: list[str]) -> NDArray[np.float64] | None:
         """The quick way, for a column that has only numbers with a point, and words for a gap."""
         if self.marks != {"."} and cells.str.contains(".", regex=False).any():
             return None
@@ -85,7 +89,7 @@ class Numbers:
             return _floats(cells.mask(cells.str.lower().isin(words)))
         return None
 
-    def _spelt(self, text: "pd.Series[str]") -> Floats:
+    def _spelt(self, text: "pd.Series[str]") -> NDArray[np.float64]:
         text = text.str.replace("−", "-").str.replace("[\xa0\u202f’]", " ", regex=True)
         first = self._mark(text)
         plain = pd.Series(None, text.index, dtype="str")
@@ -115,9 +119,10 @@ class Numbers:
         ):
             return used.pop()
         cause = f"'{either.iloc[0]}' could have decimals or thousands."
-        setting = f"{self.sheet.dialect.group}.decimal"
-        remedy = f"Set {setting}=point or {setting}=comma."
-        raise problem(self.sheet.path, either.index[0], f"{cause} {remedy}")
+        remedy = "Write it as 1234 or as 1.2340."
+        if group := self.sheet.dialect.group:
+            remedy = f"Set {group}.decimal=point or {group}.decimal=comma."
+        raise LineError(self.sheet.path, either.index[0], f"{cause} {remedy}")
 
     def _customary_marks(self) -> set[str]:
         """The decimal marks that go with the file's separator and its way of writing times."""
@@ -151,5 +156,5 @@ def _marks_shown(text: "pd.Series[str]") -> set[str]:
     return {m for m, only in {".": point & ~comma, ",": comma & ~point}.items() if only.any()}
 
 
-def _floats(text: "pd.Series[str]") -> Floats:
+def _floats(text: "pd.Series[str]") -> NDArray[np.float64]:
     return np.asarray(pc.cast(pa.array(text), pa.float64()))

@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hydrocast_plugins.toolkit.io.sheets.sheet import Row, Sheet, first_line, problem
-from hydrocast_plugins.toolkit.io.zones import HOURS_FROM_UTC
+from hydrocast.sheets.errors import LineError, first_line
+from hydrocast.sheets.layout import Row
+from hydrocast.sheets.sheet import Sheet
+from hydrocast.sheets.zones import HOURS_FROM_UTC
 
 DAY_US = 86_400_000_000
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -125,7 +127,7 @@ def _spelt(sheet: Sheet, text: "pd.Series[str]") -> tuple[pd.DataFrame, str]:
     found = pc.extract_regex(pa.array(plain), STAMP)
     parts = pa.table(found.flatten(), [f.name for f in found.type]).to_pandas().set_axis(text.index)
     if re.fullmatch(rf"\d{{4}}([-/.]\d\d?)?|(\d\d?|{MONTH})[-/. ]\d{{2,4}}", plain.iloc[0]):
-        raise problem(sheet.path, text.index[0], f"'{text.iloc[0]}' has no day. {NOT_MONTHLY}")
+        raise LineError(sheet.path, text.index[0], f"'{text.iloc[0]}' has no day. {NOT_MONTHLY}")
 
     hour, half = _number(parts["hour"]).fillna(0), parts["half"].fillna("")
     hour = hour.where(half == "", hour % 12 + 12 * (half == "pm"))
@@ -137,10 +139,10 @@ def _spelt(sheet: Sheet, text: "pd.Series[str]") -> tuple[pd.DataFrame, str]:
     is_open = offset.isna() & bool(offset.notna().any() or parts["zone"].nunique() > 1)
     remedy = "Correct it, or the header."
     if line := first_line(parts["date"].isna() | (seconds > 86400)):
-        raise problem(sheet.path, line, f"'{text[line]:.40}' is not a date and time. {remedy}")
+        raise LineError(sheet.path, line, f"'{text[line]:.40}' is not a date and time. {remedy}")
     if line := first_line(is_open):
         cause = "does not say, as other rows do, how far it is from UTC"
-        raise problem(sheet.path, line, f"'{text[line]:.40}' {cause}. {remedy}")
+        raise LineError(sheet.path, line, f"'{text[line]:.40}' {cause}. {remedy}")
     day, spelling = _days(sheet, text, parts["date"].drop_duplicates())
     day = day.iloc[parts["date"].factorize()[0]].set_axis(text.index)
     clock = pd.to_timedelta(seconds, unit="s")
@@ -169,7 +171,7 @@ def _days(
     days = readings[best]
     if line := first_line(days.isna()):
         remedy = f"Correct it, or set {group}.date_order." if group else "Correct it."
-        raise problem(
+        raise LineError(
             sheet.path, line, f"'{text[line]}' is not a date in the order {best}. {remedy}"
         )
     valid = [o for o in tried if not readings[o].hasnans]
@@ -181,11 +183,11 @@ def _days(
         line = first_line(readings[rivals[0]] != days)
         choices = " or ".join(f"{group}.date_order={o}" for o in valid)
         remedy = f"Set {choices}." if group else "Write dates as YYYY-MM-DD."
-        raise problem(sheet.path, line, f"'{text[line]}' could be in either order. {remedy}")
+        raise LineError(sheet.path, line, f"'{text[line]}' could be in either order. {remedy}")
     # A spreadsheet in another locale swaps the dates that it can, and leaves the rest as text.
     is_sorted = days.is_monotonic_increasing or days.is_monotonic_decreasing
     if len(iso) and len(rest) and not is_sorted:
-        raise problem(
+        raise LineError(
             sheet.path,
             max(iso.index[0], rest.index[0]),
             "the dates change their spelling and are out of order, so some may have day and "

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
 
-from hydrocast_plugins.toolkit.io.sheets.errors import no_header, problem, uneven
+from hydrocast.sheets.errors import LineError, no_header, uneven
 
 TOP_LINES = 500  # the table must start within these
 LONG_RUN = 20  # metadata may have dated rows too, but not so many in a row
+SEPARATORS = "\t;,| "  # a later one may also stand within a cell
 SHEET_ERROR = "#[A-Z/0]+[!?]?$"  # such as #N/A, which starts no comment
+REMARK = "#( |$)"  # in a keyed table, where #12 is an id
 NUMBER = r"[-+−]?\d[\d.,]*"
 
 Row = list[str]
@@ -27,12 +29,19 @@ class Layout:
         anchor: Gives the position of that content in a row, or None if the row lacks it.
         known: Whether a cell is a column name.
         is_loose: Whether the header may be absent, and rows may leave off their last cells.
+        is_keyed: Whether rows may hold anything, so that only the header shows where they start.
+            It is the first row with a known name and another cell.
     """
 
     content: str
     anchor: Callable[[Row], int | None]
     known: Callable[[str], bool]
     is_loose: bool = False
+    is_keyed: bool = False
+
+    def is_header(self, row: Row) -> bool:
+        """Whether a row may head a keyed table."""
+        return sum(map(bool, row)) > 1 and any(map(self.known, row))
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,16 @@ def split_line(line: str, separator: str) -> Row:
 def split_top(text: str, layout: Layout) -> tuple[str, list[Row]]:
     """The separator under which the first lines hold rows of data, and those lines' cells."""
     lines = [m[0] for m in islice(re.finditer(r".*\n|.+", text), TOP_LINES)]
+    separator = (_separator_of_header if layout.is_keyed else _separator_of_rows)(lines, layout)
+    return separator, [split_line(line, separator) for line in lines] if separator else []
+
+
+def _separator_of_header(lines: list[str], layout: Layout) -> str:
+    ways = ((line, separator) for line in lines for separator in SEPARATORS.strip(" "))
+    return next((mark for line, mark in ways if layout.is_header(split_line(line, mark))), "")
+
+
+def _separator_of_rows(lines: list[str], layout: Layout) -> str:
     filled = [line for line in lines if re.match(r"(?!#(?!\w[\w -]*[,;\t|])).*?\d", line)]
     sample = filled[:: len(filled) // 20 + 1]
 
@@ -77,15 +96,14 @@ def split_top(text: str, layout: Layout) -> tuple[str, list[Row]]:
         rows = (split_line(line, separator) for line in sample)
         return sum(len(row) > 1 and layout.anchor(row) is not None for row in rows)
 
-    counts = {separator: rows_of_data(separator) for separator in "\t;,| "}
-    for separator, count in counts.items():
-        if count > max(counts.values()) / 2:
-            return separator, [split_line(line, separator) for line in lines]
-    return "", []
+    counts = {separator: rows_of_data(separator) for separator in SEPARATORS}
+    return next((mark for mark, count in counts.items() if count > max(counts.values()) / 2), "")
 
 
 def find_outline(path: Path, separator: str, rows: list[Row], layout: Layout) -> Outline:
     """Tell the header and the data from the rest of a text's first `rows`."""
+    if layout.is_keyed:
+        return _below_header(path, separator, rows, layout)
     anchors = {i: layout.anchor(row) for i, row in enumerate(rows) if any(row)}
     anchor = Counter(a for a in anchors.values() if a is not None).most_common(1)[0][0]
     dated = [i for i in anchors if anchors[i] == anchor]
@@ -115,13 +133,29 @@ def find_outline(path: Path, separator: str, rows: list[Row], layout: Layout) ->
     if (separator == " " or not layout.is_loose) and any(top[1][len(longest) :]):
         if layout.is_loose:
             cause = f"the header has {len(top[1])} names, but the rows have {len(longest)} cells."
-            raise problem(path, head + 1, f"{cause} Give each column one name, without spaces.")
+            raise LineError(path, head + 1, f"{cause} Give each column one name, without spaces.")
         raise uneven(path, start + 1, len(longest), len(top[1]))
     if any(first[len(top[1]) :]) and not has_room(top[1], first):
         raise uneven(path, rows.index(first) + 1, usual, len(top[1]))
     width = max(usual, len(top[1]) * layout.is_loose)
     names = [(row + [""] * width)[:width] for row in top]
     return Outline(separator, head, start, names, anchor, usual, fewest)
+
+
+def _below_header(path: Path, separator: str, rows: list[Row], layout: Layout) -> Outline:
+    head = next(i for i, row in enumerate(rows) if layout.is_header(row))
+    header, width = _names(rows[head]), len(rows[head])
+    body = (row for row in rows[head + 1 :] if any(row) and not re.match(REMARK, row[0]))
+    widths = Counter(map(len, body))
+    if not widths:
+        raise LineError(path, head + 1, "the table has no rows. Add them.")
+    usual = width if width in widths else widths.most_common(1)[0][0]
+    if usual > width:
+        line, row = next(r for r in enumerate(rows, 1) if r[0] > head and len(r[1]) == usual)
+        if any(row[width:]):
+            raise uneven(path, line, usual, width)
+        header += [""] * (usual - width)
+    return Outline(separator, head, head + 1, [[""] * len(header), header], 0, usual, 1)
 
 
 def has_room(header: Row, row: Row) -> bool:

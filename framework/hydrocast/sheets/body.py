@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from hydrocast_plugins.toolkit.io.sheets.errors import cut_short, first_line, problem, uneven
-from hydrocast_plugins.toolkit.io.sheets.layout import (
+from hydrocast.sheets.errors import LineError, cut_short, first_line, uneven
+from hydrocast.sheets.layout import (
+    REMARK,
     SHEET_ERROR,
     Layout,
     Outline,
@@ -72,7 +73,9 @@ def _parse(path: Path, content: bytes, outline: Outline) -> tuple[pd.DataFrame, 
         )
     except pa.ArrowInvalid:
         line = min(others, default=start + 1)
-        raise problem(path, line, "the rows from here on are uneven, or a quote is open.") from None
+        raise LineError(
+            path, line, "the rows from here on are uneven, or a quote is open."
+        ) from None
     lines: pd.Index = pd.RangeIndex(start + 1, start + 1 + len(table) + len(others))
     if others:
         lines = lines.delete([line - start - 1 for line in others])
@@ -96,7 +99,9 @@ def _without_comments(cells: pd.DataFrame, outline: Outline, layout: Layout) -> 
     doubtful = cells[is_doubtful]
     first = doubtful[0]
     is_comment = first.str.startswith("#") & ~first.str.match(SHEET_ERROR)
-    if outline.anchor and is_comment.any():
+    if layout.is_keyed:
+        is_comment = first.str.match(REMARK)
+    elif outline.anchor and is_comment.any():
         # `#12` on many dated rows is an id, but `#Upper` beside `Upper` is a row commented out.
         present = set(cells[0].unique())
         for name, rows in doubtful[is_comment & first.duplicated(keep=False)].groupby(0):
@@ -110,8 +115,10 @@ def _rows_of_data(
     others: dict[int, str], cells: pd.DataFrame, outline: Outline, layout: Layout
 ) -> dict[int, Row]:
     """Those rows of another width that are no remark or footer."""
+    if not others:
+        return {}
     rows, last_line, last_opening = {}, cells.index[-1], cells[0].iloc[-1]
-    ids = set(cells[0].unique()) if outline.anchor and others else set()
+    ids = set(cells[0].unique()) if outline.anchor else set()
     for line, text in others.items():
         row = split_line(text.replace("\n", " "), outline.separator)
         if not any(row) or (row[0][:1] == "#" and row[0] not in ids):
@@ -148,7 +155,7 @@ def _refuse_open_quote(path: Path, cells: pd.DataFrame, separator: str) -> None:
     row = rf"\n.*\d.*[{separator}].*\d"
     for _, column in cells.items():
         if line := first_line(column[column.str.contains("\n", regex=False)].str.contains(row)):
-            raise problem(path, line, "a quote is opened and not closed. Remove it.")
+            raise LineError(path, line, "a quote is opened and not closed. Remove it.")
 
 
 def _refuse_cut_number(path: Path, last: "pd.Series[str]") -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from hydrocast import HydrocastError
+from hydrocast.base.errors import HydrocastError
 
 
 def sheets_as_text(path: Path) -> dict[str, str]:

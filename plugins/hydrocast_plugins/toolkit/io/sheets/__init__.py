@@ -1,1 +1,0 @@
-"""Tables as people save or type them: finding the cells, and reading dates and numbers."""
