@@ -10,7 +10,7 @@ import pytest
 import hydrocast
 from hydrocast.cli import main
 from hydrocast.interfaces.registry import installed
-from hydrocast.results.migrations import settings_of_format_1
+from hydrocast.results.migrations import settings_of_format_1, settings_of_format_2
 from hydrocast.results.run_folder import FORMAT_VERSION
 
 HERE = Path(__file__).parent
@@ -33,6 +33,28 @@ def test_a_saved_model_repeats_its_saved_forecast(saved):
     table = hydrocast.forecast(saved.name)
     for column in last.filter(regex="predicted|mean|^q"):
         assert list(table[column]) == pytest.approx(list(last[column]), rel=1e-4)
+
+
+@pytest.mark.parametrize("version", ["format1", "format2"])
+@pytest.mark.parametrize("given", [[], ["dataset=caravan", "dataset.area_km2=86.4"]])
+def test_a_model_that_knew_caravans_net_radiation_as_radiation_still_gets_it(version, given):
+    shutil.copytree(HERE / "caravan", ".", dirs_exist_ok=True)
+    saved = hydrocast.Run(version)
+    assert "radiation" in saved.basins.weather.item().splitlines()
+    last = saved.forecasts[saved.forecasts.issue_time == saved.forecasts.issue_time.max()]
+    data = pd.read_csv(file := "data/timeseries/csv/x/x_1.csv")
+    data.iloc[-len(last) :, 1] = np.nan
+    data.to_csv(file, index=False)
+    table = hydrocast.forecast(version, "dataset.path=data", *given)
+    assert list(table.predicted) == pytest.approx(list(last.predicted), rel=1e-4)
+
+
+def test_a_format_2_model_keeps_its_own_settings():
+    dataset = {"name": "caravan", "era5_pet": False, "net_solar_as": "net_solar_radiation"}
+    dataset["known_ahead"] = []
+    assert settings_of_format_2({"dataset": dataset})["dataset"] == dataset
+    table = {"name": "table", "known_ahead": ["net_solar_radiation", "release"]}
+    assert settings_of_format_2({"dataset": table})["dataset"]["known_ahead"] == ["release"]
 
 
 def test_format_1_gets_its_notes_and_a_warning_if_it_saw_a_named_input_ahead():

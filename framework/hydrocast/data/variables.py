@@ -12,7 +12,14 @@ Positions = NDArray[np.intp]
 
 FIRST_COLUMNS = ("flow", "precip", "temp", "tmin", "tmax", "pet", "radiation")
 # Only these can be forecast without knowing the river. Any other input is a measurement.
-WEATHER = (*FIRST_COLUMNS[1:], "vapour_pressure", "humidity", "wind", "pressure")
+WEATHER = (
+    *FIRST_COLUMNS[1:],
+    "net_solar_radiation",
+    "vapour_pressure",
+    "humidity",
+    "wind",
+    "pressure",
+)
 
 
 def variable_of(column: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from hydrocast.base.errors import HydrocastError
 from hydrocast.interfaces.registry import installed
-from hydrocast.results.migrations import OLD_READING, settings_of_format_1
+from hydrocast.results.migrations import OLD_READING, settings_of_format_1, settings_of_format_2
 from hydrocast.results.run_folder import Run
 
 CHANGEABLE = ("dataset.", "output.", "clean.valid.")
@@ -18,6 +18,8 @@ def forecast_settings(run: Run, given: Mapping[str, Any]) -> dict[str, Any]:
     settings = run.config
     if run.manifest["format_version"] == 1:
         settings = settings_of_format_1(settings, run.basins)
+    else:
+        settings = settings_of_format_2(settings)
     dataset = settings["dataset"] = _beside_run(settings["dataset"], run)
     if _is_other_data(dataset, given) and _has_default_units(dataset["name"]):
         # The run's units were said of its own file. A new file that states its own is believed.

@@ -1,4 +1,4 @@
-"""Bring the tables and settings of a format 1 run up to date, in memory only."""
+"""Bring the tables and settings of an earlier run up to date, in memory only."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ WARNING = "Warning: "
 ASSUMED_UNIT = " as flow, taken to be in m³/s."
 OLD_READING: dict[str, dict[str, Any]] = {
     "camels_us": {"radiation": "daylight"},
-    "caravan": {"era5_pet": True},
+    "caravan": {"era5_pet": True, "net_solar_as": "radiation"},
 }
 
 
@@ -54,3 +54,11 @@ def settings_of_format_1(settings: dict[str, Any], basins: pd.DataFrame) -> dict
     if model.get("regional") is False and "attributes" in model:  # they were ignored
         model["attributes"] = []
     return settings | {"dataset": dataset, "model": model}
+
+
+def settings_of_format_2(settings: dict[str, Any]) -> dict[str, Any]:
+    """A run saves every setting, so one that it lacks came later, and gets its old reading."""
+    dataset = OLD_READING.get(settings["dataset"]["name"], {}) | settings["dataset"]
+    # A name may have become one of weather since. What the model sees ahead is in `basins`.
+    dataset["known_ahead"] = [n for n in dataset.get("known_ahead", ()) if n not in WEATHER]
+    return settings | {"dataset": dataset}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,8 @@ COLUMNS = {
     "tmin": ["temperature_2m_min"],
     "tmax": ["temperature_2m_max"],
     "pet": ["potential_evaporation_sum_fao_penman_monteith"],
-    "radiation": ["surface_net_solar_radiation_mean"],
 }
+NET_SOLAR = "surface_net_solar_radiation_mean"  # Caravan has no downward radiation
 ERA5_PET = "potential_evaporation_sum"  # all that releases before 1.5 have
 # HydroATLAS takes these from a model that was tuned to the world's gauges.
 FROM_FLOW = ("dis_m3_", "run_mm_")
@@ -42,6 +42,8 @@ class Caravan(FileDataset):
     era5_pet: bool = False
     """Whether a release without FAO's evaporation gives ERA5-Land's as `pet`. It is often more
     than twice as high."""
+    net_solar_as: Literal["net_solar_radiation", "radiation"] = "net_solar_radiation"
+    """The name of the net solar radiation. In other datasets, `radiation` is the downward one."""
 
     def loaders(self) -> Mapping[str, Loader]:
         files = {
@@ -103,7 +105,9 @@ class Caravan(FileDataset):
 
     def _columns(self, available: list[str]) -> dict[str, str]:
         """The file's columns to read, each with its name in the record."""
-        columns = COLUMNS | ({"pet": [*COLUMNS["pet"], ERA5_PET]} if self.era5_pet else {})
+        columns = COLUMNS | {self.net_solar_as: [NET_SOLAR]}
+        if self.era5_pet:
+            columns["pet"] = [*COLUMNS["pet"], ERA5_PET]
         return choose_columns(available, columns, self.weather or ())
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from hydrocast import HydrocastError
-from support import load, shared
+from support import load, save, shared
 
 SERIES = pd.DataFrame(
     {
@@ -67,6 +67,14 @@ def test_attributes_from_the_flow_come_only_on_request():
     from_flow = {"dis_m3_pyr", "run_mm_syr", "q_mean"}
     assert not from_flow & set(read().attributes)
     assert from_flow <= set(read(flow_attributes=True).attributes)
+
+
+def test_net_solar_radiation_is_weather_under_a_name_of_its_own():
+    caravan(series=SERIES[["streamflow"]].assign(surface_net_solar_radiation_mean=120.0))
+    assert read().weather.iloc[0].to_dict() == {"net_solar_radiation": 120}
+    assert read(net_solar_as="radiation").weather.iloc[0].to_dict() == {"radiation": 120}
+    (written,) = load("table", path=save(read().data)).values()
+    assert written.weather.iloc[0].to_dict() == {"net_solar_radiation": 120}
 
 
 def test_era5_lands_evaporation_is_pet_only_on_request():

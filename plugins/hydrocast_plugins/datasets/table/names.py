@@ -37,13 +37,15 @@ _NAMES = {
     "potentialevapotranspiration evaporation evapotranspiration verdunstung",
     "radiation": "radiation srad rad rs rsds swdown solarradiation globalradiation "
     "shortwaveradiation radiationglobal",
+    "net_solar_radiation": "netsolarradiation",
     "wind": "wind windspeed",
     "humidity": "humidity relativehumidity",
     "pressure": "pressure airpressure",
     "vapour_pressure": "vapourpressure vaporpressure",
 }
 NAMES = {name: variable for variable, names in _NAMES.items() for name in names.split()}
-AS_THEY_STAND = ("wind", "humidity", "pressure", "vapour_pressure")  # weather of any unit
+# Weather of any unit.
+AS_THEY_STAND = ("wind", "humidity", "pressure", "vapour_pressure", "net_solar_radiation")
 FILLERS = {"obs", "observed", "measured", "mean", "avg", "average", "daily", "hourly", "total"}
 FILLERS |= {"sum", "air", "2m", "areal", "value", "amount", "depth", "rate", "inst"}
 EXTREMES = {"min": "min", "minimum": "min", "max": "max", "maximum": "max"}
