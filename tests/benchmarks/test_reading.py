@@ -60,12 +60,19 @@ def cpu_seconds(call):
     return min(timeit.repeat(call, timer=time.process_time, repeat=5, number=1))
 
 
-def test_a_million_rows_of_csv_take_at_most_three_times_what_pandas_does(note):
-    short, long = (save(river(rows, step="15min"), f"{rows}.csv") for rows in (100_000, 1_000_000))
+def gauged(rows, absent):
+    """A record of so many rows, with a further share of its steps absent."""
+    steps = river(round(rows * (1 + absent)), step="15min")
+    return steps.sample(rows, random_state=0).sort_index()
+
+
+@pytest.mark.parametrize("absent", [0, 0.05])
+def test_a_million_rows_of_csv_take_at_most_three_times_what_pandas_does(note, absent):
+    short, long = (save(gauged(rows, absent), f"{rows}.csv") for rows in (100_000, 1_000_000))
     ours = cpu_seconds(lambda: load("table", path=long))
     peer = cpu_seconds(lambda: pd.read_csv(long, parse_dates=[0]))
     note(
-        "read and check a million rows of CSV; pandas only parses",
+        f"read and check a million rows of CSV, {absent:.0%} absent; pandas only parses",
         f"hydrocast {ours:.2f} s, pandas {peer:.2f} s: {ours / peer:.1f} times as long",
         "at most 3 times",
     )
@@ -73,14 +80,15 @@ def test_a_million_rows_of_csv_take_at_most_three_times_what_pandas_does(note):
     assert ours < 15 * cpu_seconds(lambda: load("table", path=short))
 
 
-def test_a_million_rows_of_csv_take_at_most_four_times_their_size_in_memory(note):
+@pytest.mark.parametrize("absent", [0, 0.05])
+def test_a_million_rows_of_csv_take_at_most_four_times_their_size_in_memory(note, absent):
     script = "import sys, hydrocast as h; h.plugin('dataset', 'table', path=sys.argv[1]).open()"
     script += "['river']()"
-    short, long = (save(river(n, step="15min"), f"{n}/river.csv") for n in (100, 1_000_000))
+    short, long = (save(gauged(n, absent), f"{n}/river.csv") for n in (100, 1_000_000))
     idle, busy = (command_cost(sys.executable, "-c", script, p).peak_mb for p in (short, long))
     size = long.stat().st_size / 2**20
     note(
-        "memory to read a million rows of CSV",
+        f"memory to read a million rows of CSV, {absent:.0%} absent",
         f"{busy - idle:.0f} MB for a file of {size:.0f} MB: {(busy - idle) / size:.1f} times",
         "at most 4 times",
     )

@@ -94,9 +94,8 @@ class Record:
             )
         clock = pd.date_range(times[0], periods=steps, freq=step, unit="us", name="time")
         columns = sorted(frame.columns, key=column_order)
-        data = frame[columns].set_axis(times).astype(np.float64)
-        data = data.set_axis(clock) if times.equals(clock) else _spread(basin, data, clock, step)
-        data = data.where(np.isfinite(data))
+        rows = slice(None) if times.equals(clock) else _rows(basin, times, step)
+        data = _spread(frame[columns], rows, clock)
         return cls(basin, data, pd.DataFrame(False, clock, columns), step, **metadata)
 
     def __len__(self) -> int:
@@ -208,17 +207,23 @@ class Record:
         return digest.hexdigest()
 
 
-def _spread(
-    basin: str, data: pd.DataFrame, clock: pd.DatetimeIndex, step: pd.Timedelta
-) -> pd.DataFrame:
-    """Each row at its step of the clock. `reindex` would take several times the memory."""
-    rows, rest = np.divmod(data.index.to_numpy() - clock.to_numpy()[0], step.to_timedelta64())
-    if len(stray := data.index[rest.astype(bool)]):
+def _rows(basin: str, times: pd.DatetimeIndex, step: pd.Timedelta) -> Positions:
+    """The number of steps from the first time to each."""
+    stamps, size = times.to_numpy().view(np.int64), step // pd.Timedelta(microseconds=1)
+    rows = stamps - stamps[0]
+    if len(stray := times[rows % size != 0]):
         raise HydrocastError(
             f"Basin {basin} has a step of {format_step(step)}, but {format_time(stray[0])} "
             "falls between steps. Resample the record to one step."
         )
-    values = np.full((data.shape[1], len(clock)), np.nan)
-    for series, (_, column) in zip(values, data.items(), strict=True):
-        series[rows] = column
-    return pd.DataFrame(values.T, clock, data.columns, copy=False)
+    rows //= size
+    return rows
+
+
+def _spread(frame: pd.DataFrame, rows: Positions | slice, clock: pd.DatetimeIndex) -> pd.DataFrame:
+    """The finite values at their `rows` of the clock. `reindex` would take far more memory."""
+    values = np.full((frame.shape[1], len(clock)), np.nan)
+    for series, (_, column) in zip(values, frame.items(), strict=True):
+        series[rows] = column.to_numpy(np.float64, na_value=np.nan)
+    values[np.isinf(values)] = np.nan
+    return pd.DataFrame(values.T, clock, frame.columns, copy=False)

@@ -56,10 +56,13 @@ def _parse(path: Path, content: bytes, outline: Outline) -> tuple[pd.DataFrame, 
         return "skip"
 
     names, start = list(map(str, range(outline.usual))), outline.start
+    block = min(2**16 * outline.usual, 2**22)  # larger ones leave more memory taken
     try:
         table = pa.csv.read_csv(
             pa.py_buffer(content),
-            pa.csv.ReadOptions(column_names=names, skip_rows=start, use_threads=False),
+            pa.csv.ReadOptions(
+                column_names=names, skip_rows=start, use_threads=False, block_size=block
+            ),
             pa.csv.ParseOptions(
                 delimiter=outline.separator,
                 newlines_in_values=True,
@@ -69,7 +72,6 @@ def _parse(path: Path, content: bytes, outline: Outline) -> tuple[pd.DataFrame, 
             pa.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
             ),
-            memory_pool=pa.system_memory_pool(),  # the default one keeps half as much again
         )
     except pa.ArrowInvalid:
         line = min(others, default=start + 1)
