@@ -39,6 +39,18 @@ def test_camels_us(note):
     )
 
 
+@pytest.mark.xfail(reason="about level with pandas: both must scan the whole file")
+def test_a_caravan_basin(note):
+    flow = river(26_000)["flow"].rename_axis("date").round(2)
+    names = ["streamflow", "total_precipitation_sum", *(f"other_{n}" for n in range(38))]
+    file = save(pd.DataFrame(dict.fromkeys(names, flow)), "timeseries/csv/x/x_1.csv")
+    ours = cpu_seconds(lambda: load("caravan", path=".", area_km2=10))
+    peer = cpu_seconds(lambda: pd.read_csv(file, index_col="date", parse_dates=True))
+    measured = f"hydrocast {ours:.3f} s, pandas {peer:.3f} s: {peer / ours:.1f}×"
+    note("read a Caravan CSV of 26,000 days and 40 columns", measured, "at least 2×")
+    assert peer >= 2 * ours
+
+
 def test_workbook(note):
     river(35_000, step="h").to_excel("river.xlsx")
     ours, peer = partial(load, "table", path="river.xlsx"), partial(pd.read_excel, "river.xlsx")

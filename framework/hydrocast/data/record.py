@@ -93,9 +93,9 @@ class Record:
                 f"{format_time(times[-1])}; the limit is {MAX_STEPS:,}. Check those dates."
             )
         clock = pd.date_range(times[0], periods=steps, freq=step, unit="us", name="time")
-        columns = sorted(frame.columns, key=column_order)
+        columns = pd.Index(sorted(frame.columns, key=column_order))
         rows = slice(None) if times.equals(clock) else _rows(basin, times, step)
-        data = _spread(frame[columns], rows, clock)
+        data = _spread(frame, columns, rows, clock)
         return cls(basin, data, pd.DataFrame(False, clock, columns), step, **metadata)
 
     def __len__(self) -> int:
@@ -220,10 +220,12 @@ def _rows(basin: str, times: pd.DatetimeIndex, step: pd.Timedelta) -> Positions:
     return rows
 
 
-def _spread(frame: pd.DataFrame, rows: Positions | slice, clock: pd.DatetimeIndex) -> pd.DataFrame:
+def _spread(
+    frame: pd.DataFrame, columns: pd.Index, rows: Positions | slice, clock: pd.DatetimeIndex
+) -> pd.DataFrame:
     """The finite values at their `rows` of the clock. `reindex` would take far more memory."""
     values = np.full((frame.shape[1], len(clock)), np.nan)
-    for series, (_, column) in zip(values, frame.items(), strict=True):
-        series[rows] = column.to_numpy(np.float64, na_value=np.nan)
+    for series, column in zip(values, columns, strict=True):
+        series[rows] = frame[column].to_numpy(np.float64, na_value=np.nan)
     values[np.isinf(values)] = np.nan
-    return pd.DataFrame(values.T, clock, frame.columns, copy=False)
+    return pd.DataFrame(values.T, clock, columns, copy=False)

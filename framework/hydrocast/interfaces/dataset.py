@@ -146,7 +146,8 @@ class Dataset(Settings, ABC):
             record = record.with_inputs(columns_of(self.weather, record.inputs.columns))
         if is_alone:  # of many basins, only some may have a planned release
             _require_variables("dataset.known_ahead", self.known_ahead, record)
-        planned = columns_of([*record.known_ahead, *self.known_ahead], record.inputs.columns)
+        inputs = [column for column in record.data.columns.tolist() if column != "flow"]
+        planned = columns_of([*record.known_ahead, *self.known_ahead], inputs)
         return replace(
             record,
             area_km2=self.area_km2 or record.area_km2,

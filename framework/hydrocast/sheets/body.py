@@ -25,7 +25,7 @@ PADDING = ' \t\xa0"'
 
 def read_body(path: Path, content: bytes, outline: Outline, layout: Layout) -> pd.DataFrame:
     """The cells as text, by line number and position."""
-    cells, others = _parse(path, content, outline)
+    cells, others = _parse(path, content, outline, _kept(content, outline, layout))
     last = outline.start + len(cells) + len(others)
     open_line = 0 if content.endswith(b"\n") else last
     if b'"' in content:
@@ -44,10 +44,23 @@ def read_body(path: Path, content: bytes, outline: Outline, layout: Layout) -> p
     if not rows:
         return cells
     padded = [(row + [""] * outline.width)[: outline.width] for row in rows.values()]
-    return pd.concat([cells, pd.DataFrame(padded, list(rows), dtype="str")]).sort_index()
+    return pd.concat(
+        [cells, pd.DataFrame(padded, list(rows), dtype="str")], join="inner"
+    ).sort_index()
 
 
-def _parse(path: Path, content: bytes, outline: Outline) -> tuple[pd.DataFrame, dict[int, str]]:
+def _kept(content: bytes, outline: Outline, layout: Layout) -> list[int]:
+    """The columns to parse. Those at both ends, and any with a quote, show damage."""
+    positions, header = list(range(outline.usual)), outline.names[1]
+    if layout.needed is None or outline.anchor or b'"' in content:
+        return positions
+    needed = layout.needed(header)
+    return [i for i in positions if i in (0, positions[-1]) or header[i] in needed]
+
+
+def _parse(
+    path: Path, content: bytes, outline: Outline, kept: list[int]
+) -> tuple[pd.DataFrame, dict[int, str]]:
     """The rows of the usual width, and the text of the others."""
     others: dict[int, str] = {}
 
@@ -56,7 +69,7 @@ def _parse(path: Path, content: bytes, outline: Outline) -> tuple[pd.DataFrame, 
         return "skip"
 
     names, start = list(map(str, range(outline.usual))), outline.start
-    block = min(2**16 * outline.usual, 2**22)  # larger ones leave more memory taken
+    block = min(2**16 * outline.usual, 2**20)  # larger ones leave more memory taken
     try:
         table = pa.csv.read_csv(
             pa.py_buffer(content),
@@ -70,7 +83,9 @@ def _parse(path: Path, content: bytes, outline: Outline) -> tuple[pd.DataFrame, 
                 invalid_row_handler=set_aside,
             ),
             pa.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+                column_types=dict.fromkeys(names, pa.large_string()),
+                include_columns=list(map(str, kept)),
+                check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:
@@ -81,7 +96,7 @@ def _parse(path: Path, content: bytes, outline: Outline) -> tuple[pd.DataFrame, 
     lines: pd.Index = pd.RangeIndex(start + 1, start + 1 + len(table) + len(others))
     if others:
         lines = lines.delete([line - start - 1 for line in others])
-    return table.to_pandas().set_axis(range(outline.usual), axis=1).set_axis(lines), others
+    return table.to_pandas().set_axis(kept, axis=1).set_axis(lines), others
 
 
 def _is_padded(column: "pd.Series[str]") -> bool:

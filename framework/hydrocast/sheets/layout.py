@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
@@ -31,6 +31,8 @@ class Layout:
         is_loose: Whether the header may be absent, and rows may leave off their last cells.
         is_keyed: Whether rows may hold anything, so that only the header shows where they start.
             It is the first row with a known name and another cell.
+        needed: Given the header, names the only columns that will be read. The sheet may then
+            lack the cells of others, which saves time in a wide table.
     """
 
     content: str
@@ -38,6 +40,7 @@ class Layout:
     known: Callable[[str], bool]
     is_loose: bool = False
     is_keyed: bool = False
+    needed: Callable[[Row], Collection[str]] | None = None
 
     def is_header(self, row: Row) -> bool:
         """Whether a row may head a keyed table."""
@@ -73,7 +76,7 @@ class Outline:
 def split_line(line: str, separator: str) -> Row:
     line = " ".join(line.split()).replace("# ", "#") if separator == " " else line
     cells = csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
-    return [cell.strip() for cell in next(cells, [])]
+    return list(map(str.strip, next(cells, [])))
 
 
 def split_top(text: str, layout: Layout) -> tuple[str, list[Row]]:

@@ -57,7 +57,7 @@ class Numbers:
         if values is None:
             text = cells.str.lower()
             text = text.mask(text.isin(words))
-            values = self._spelt(text)
+            values = self._spelt(text) if holds_numbers(cells) else np.full(len(cells), np.nan)
             unread = cells[np.isnan(values) & text.notna().to_numpy()]
         is_gap = values > FILL_VALUE
         for code in pd.to_numeric(list(missing), errors="coerce") if missing else ():

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hydrocast import FileDataset, HydrocastError, Loader, Record, unknown
-from hydrocast.sheets import read_text
+from hydrocast import FileDataset, Floats, HydrocastError, Loader, Record, unknown
+from hydrocast.sheets import LineError, read_text
 from hydrocast_plugins.toolkit.io.attribute_tables import read_attributes
 from hydrocast_plugins.toolkit.io.units import M3_PER_FT3
 
@@ -25,6 +25,9 @@ WEATHER = {
     "vp(pa)": "vapour_pressure",
 }
 NUMBERS = WEATHER | {"dayl(s)": "daylight"}
+
+Columns = dict[str, Floats]
+Days = NDArray[np.datetime64]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,20 +95,15 @@ def _record(
         raise HydrocastError(
             f"{product} has no file for {basin}. Add it, or choose another dataset.forcing."
         )
-    rows, days = _daily_rows(flow, read_text(flow).splitlines(), 0, FLOW_ROW)
-    flows = pd.Series(np.where(rows["cfs"] < 0, np.nan, rows["cfs"] * M3_PER_FT3), days)
-    if flows.isna().all():
+    rows, days = _daily_rows(flow, read_text(flow).split("\n"), 0, FLOW_ROW)
+    if not (rows["cfs"] >= 0).any():
         raise HydrocastError(f"Every flow in {flow} is missing.")
-    weather, latitude, area_km2 = _forcing(forcing)
-    daylight = weather.pop("daylight") if "daylight" in weather else None
-    if not by_daylight:
-        radiation = weather.pop("radiation")
-        if daylight is not None:
-            weather["radiation"] = radiation * daylight / 86400
+    flows = np.where(rows["cfs"] < 0, np.nan, rows["cfs"] * M3_PER_FT3)
+    weather, weather_days, latitude, area_km2 = _forcing(forcing, by_daylight)
     note = f"Read flow in cfs, and weather from the {product.name} forcing."
     return Record.from_frame(
         basin,
-        pd.concat([flows.rename("flow"), weather], axis=1, sort=True),
+        _joined(({"flow": flows}, days), (weather, weather_days)),
         pd.Timedelta(days=1),
         name=attributes.get("gauge_name", ""),
         area_km2=attributes.get("area_gages2", area_km2),
@@ -116,9 +114,21 @@ def _record(
     )
 
 
-def _forcing(path: Path) -> tuple[pd.DataFrame, float, float]:
-    """The weather, and the latitude and area that head the file."""
-    lines = read_text(path).splitlines()
+def _joined(*parts: tuple[Columns, Days]) -> pd.DataFrame:
+    """All columns on every day from the first to the last. pandas' own join is far slower."""
+    first = min(days.min() for _, days in parts)
+    every_day = np.arange(first, max(days.max() for _, days in parts) + 1)
+    joined = {}
+    for columns, days in parts:
+        for name, values in columns.items():
+            joined[name] = np.full(len(every_day), np.nan)
+            joined[name][(days - first).view(np.int64)] = values
+    return pd.DataFrame(joined, every_day.astype("M8[us]"), copy=False)
+
+
+def _forcing(path: Path, by_daylight: bool) -> tuple[Columns, Days, float, float]:
+    """The weather and its days, and the latitude and area that head the file."""
+    lines = read_text(path).split("\n")
     try:
         latitude, _, area_m2 = map(float, lines[:3])
         # Products differ in letter case, and some Maurer files do not name the date's columns.
@@ -136,28 +146,43 @@ def _forcing(path: Path) -> tuple[pd.DataFrame, float, float]:
     values = {"precip": values["precip"], "temp": (values["tmin"] + values["tmax"]) / 2} | values
     if np.array_equal(values["tmin"], values["tmax"], equal_nan=True):  # both are the day's mean
         del values["tmin"], values["tmax"]
-    return pd.DataFrame(values, days), latitude, area_m2 / 1e6
+    daylight = values.pop("daylight", None)
+    if not by_daylight:
+        radiation = values.pop("radiation")
+        if daylight is not None:
+            values["radiation"] = radiation * daylight / 86400
+    return values, days, latitude, area_m2 / 1e6
 
 
 def _daily_rows(
     path: Path, lines: list[str], start: int, row: np.dtype[np.void]
-) -> tuple[NDArray[np.void], pd.DatetimeIndex]:
+) -> tuple[NDArray[np.void], Days]:
     def refusal(position: int, cause: str) -> HydrocastError:
         number = [n for n, line in enumerate(lines[start:], start + 1) if line.strip()][position]
-        return HydrocastError(f"{path}, line {number}: {cause}. Restore the original file.")
+        return LineError(path, number, f"{cause}. Restore the original file.")
 
-    body = list(filter(str.strip, lines[start:]))
-    if not body:
+    body = lines[start:]
+    if not any(map(str.strip, body)):
         raise HydrocastError(f"{path} has no rows. Restore the original file.")
     try:
         rows = np.loadtxt(body, row, comments=None, ndmin=1)
     except ValueError:
-        position = next(i for i, line in enumerate(body) if not _is_row(line, row))
+        filled = enumerate(filter(str.strip, body))
+        position = next(i for i, line in filled if not _is_row(line, row))
         raise refusal(position, "the row is cut short, or is unlike the others") from None
-    days = pd.to_datetime(pd.DataFrame(rows[["year", "month", "day"]]), errors="coerce")
-    if (wrong := ~days.dt.year.between(1900, 2100) | days.duplicated()).any():
+    days = _days(rows["year"], rows["month"], rows["day"])
+    if (wrong := np.isnat(days) | pd.Index(days.view(np.int64)).duplicated()).any():
         raise refusal(int(wrong.argmax()), "the date is impossible, or is there twice")
-    return rows, pd.DatetimeIndex(days)
+    return rows, days
+
+
+def _days(year: NDArray[Any], month: NDArray[Any], day: NDArray[Any]) -> Days:
+    """The dates, with NaT for impossible ones. `pd.to_datetime` takes as long as the parsing."""
+    months = (12 * (year - 1970) + month - 1).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1)
+    is_date = (days.astype("M8[M]") == months) & (month >= 1) & (month <= 12)
+    is_date &= (year >= 1900) & (year <= 2100)
+    return np.where(is_date, days, np.datetime64("NaT"))
 
 
 def _is_row(line: str, row: np.dtype[np.void]) -> bool:

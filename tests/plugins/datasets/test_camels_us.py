@@ -45,6 +45,14 @@ def test_without_the_days_length_there_is_no_daily_radiation(camels):
     assert "radiation" not in load("camels_us", path=camels)["0123"].data
 
 
+def test_flow_and_weather_of_other_days_are_joined_by_date(camels):
+    write(FLOW, "0123 1980 01 04 200 A\n0123 1980 01 02 100 A\n")
+    data = load("camels_us", path=camels)["0123"].data
+    assert list(data.index) == list(pd.date_range("1980-01-01", "1980-01-04"))
+    np.testing.assert_allclose(data["flow"] / 0.3048**3, [np.nan, 100, np.nan, 200])
+    np.testing.assert_allclose(data["precip"], [1.5, 1.5, np.nan, np.nan])
+
+
 def test_a_header_that_leaves_out_the_date(camels):
     write(FORCING, FORCING.read_text().replace("Year Mnth Day Hr ", ""))
     assert load("camels_us", path=camels)["0123"].data["precip"].iloc[0] == 1.5
@@ -66,6 +74,9 @@ def test_a_missing_file_fails_its_own_basin(camels):
     [
         (FLOW, "99.00 M\n", "", "line 2: the row is cut short"),
         (FLOW, "1980 01 02", "1980 02 30", "line 2: the date"),
+        (FLOW, "1980 01 02", "1980 13 02", "line 2: the date"),
+        (FLOW, "1980 01 02", "1980 01 00", "line 2: the date"),
+        (FLOW, "0123 1980 01 02", " \n0123 1980 01 01", "line 3: the date"),
         (FLOW, "100.00", "-999", "Every flow"),
         (FORCING, "1980 01 02", "2980 01 02", "line 6: the date"),
         (FORCING, "mm/day", "in/day", "must start with"),

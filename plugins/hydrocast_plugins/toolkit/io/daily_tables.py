@@ -44,7 +44,12 @@ def choose_columns(
 def read_daily(path: Path, choose: Chooser) -> pd.DataFrame:
     """The chosen columns of a table with a column `date`, by day and under the file's headers."""
     text = read_text(path)
-    layout = Layout("a date and a value", date_position, lambda cell: cell.lower() == "date")
+    layout = Layout(
+        "a date and a value",
+        date_position,
+        _is_date_header,
+        needed=lambda header: [*choose(header), *filter(_is_date_header, header)],
+    )
     above, _, last = text[-20_000:].rpartition("\n")
     previous = above.rpartition("\n")[2]
     if last[:1].isdigit() and any(last.count(mark) < previous.count(mark) - 1 for mark in ",;\t"):
@@ -61,3 +66,7 @@ def read_daily(path: Path, choose: Chooser) -> pd.DataFrame:
     if line := first_line(rows["date"].duplicated() | ~rows["date"].dt.year.between(1800, 2100)):
         raise LineError(path, line, "the date is impossible, or is there twice. Correct it.")
     return rows.set_index("date")
+
+
+def _is_date_header(cell: str) -> bool:
+    return cell.lower() == "date"
