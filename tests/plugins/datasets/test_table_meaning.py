@@ -207,3 +207,30 @@ def test_a_column_of_zones_puts_the_times_on_one_clock():
     local = pd.date_range("2021-11-06", periods=72, freq="h", tz="America/New_York")
     record = read("datetime,tz_cd,Q", "{t:%F %H:%M,%Z},1", local)
     assert (len(record), record.utc_offset, record.times[0].hour) == (72, -5, 23)
+
+
+VALUES = "agno, mes, dia, valor\n1962,04,13,17.5\n1962,04,14,16.0\n"
+
+
+@pytest.mark.parametrize("word", ["tmax", "Rain", "level", "temperature"])
+def test_a_file_that_is_named_for_another_quantity_is_no_flow(word):
+    Path(path := f"cr2_{word}_yeso.csv").write_text(VALUES)
+    with pytest.raises(HydrocastError, match=f"seem to be '{word.lower()}', not flow"):
+        load("table", path=path)
+    (record,) = load("table", path=path, columns={"flow": "valor"}).values()
+    assert record.flow.tolist() == [17.5, 16]
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("snow_creek", ""),
+        ("stagecoach", ""),
+        ("temp", ""),
+        ("flow_at_rain", ""),
+        ("rain", "Caudal medio\n"),
+    ],
+)
+def test_a_name_that_only_looks_like_another_quantity(name, title):
+    Path(f"{name}.csv").write_text(title + VALUES)
+    assert load("table", path=f"{name}.csv")[name].flow.tolist() == [17.5, 16]

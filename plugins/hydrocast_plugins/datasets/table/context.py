@@ -1,11 +1,13 @@
 """What a file says of its columns outside their names: in a title, metadata or a unit column."""
 
 import re
+from pathlib import Path
 
-from hydrocast.sheets import LineError, Sheet
+from hydrocast.sheets import LineError, Sheet, unpacked
 from hydrocast_plugins.datasets.table.agencies import convention
 from hydrocast_plugins.datasets.table.kinds import first_filled, is_unit_column, other_kind
 from hydrocast_plugins.datasets.table.names import (
+    NAMES,
     OTHER_QUANTITY,
     Column,
     names_flow,
@@ -13,7 +15,7 @@ from hydrocast_plugins.datasets.table.names import (
     tidy,
 )
 from hydrocast_plugins.datasets.table.options import unit_choices
-from hydrocast_plugins.toolkit.io.units import parse_unit
+from hydrocast_plugins.toolkit.io.units import UNITS, parse_unit
 
 VOLUME_RATE = re.compile(
     r"(?<![^\W_])(?<!/)(k?cfs|cumecs?|cusecs?|cms|[мл]3?/с|"
@@ -27,6 +29,7 @@ UNCLEAR = {
     "precip": r"\binch(es)?\b",
     "temp": r"\bfahrenheit\b",
 }
+RIVER = r"_(river|creek|brook)(_|$)"
 UNIT_LABEL = r"(?i)(?:units?(?:symbol|name)?|einheit|unité|unidad)\b[\s:=,;]+([^,;]+)"
 
 
@@ -57,7 +60,28 @@ def other_quantity(sheet: Sheet) -> str:
             return tidy(about)[other.start() :].lstrip("_").partition("_")[0]
     units = [unit.strip() for unit in re.findall(UNIT_LABEL, text.replace("\n", ";"))]
     lengths = [unit for unit in units if re.fullmatch(r"(?i)c?m|ft|feet|met(er|re)s?|°.", unit)]
-    return other_kind(sheet) or "".join(lengths[:1])
+    if stated := other_kind(sheet) or "".join(lengths[:1]):
+        return stated
+    about = "\n".join([text, *sheet.cells.iloc[0]])  # a column may give the unit or the quantity
+    return "" if names_flow(about) or VOLUME_RATE.search(about) else _in_file_name(sheet.path)
+
+
+def _in_file_name(path: Path) -> str:
+    """A word such as `tmax` or `level`, unless it names a river or the name speaks of flow too."""
+    name = tidy(unpacked(path).stem)
+    if (
+        names_flow(name) or VOLUME_RATE.search(name) or re.search(RIVER, name) or name == "temp"
+    ):  # a scratch file
+        return ""
+    words = (word for word in name.split("_") if len(word) > 3)  # shorter ones mean anything
+    return next(
+        (
+            w
+            for w in words
+            if OTHER_QUANTITY.fullmatch(w) or NAMES.get(w) in UNITS.keys() - {"flow"}
+        ),
+        "",
+    )
 
 
 def _title(sheet: Sheet) -> list[str]:
