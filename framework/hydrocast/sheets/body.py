@@ -16,6 +16,7 @@ from hydrocast.sheets.layout import (
     Layout,
     Outline,
     Row,
+    has_number,
     has_room,
     split_line,
 )
@@ -38,6 +39,8 @@ def read_body(path: Path, content: bytes, outline: Outline, layout: Layout) -> p
         _refuse_cut_number(path, cells[outline.usual - 1].tail(50))
     cells = _without_comments(cells, outline, layout)
     rows = _rows_of_data(others, cells, outline, layout)
+    if layout.ends_in_comment and "comment" in outline.names[1][-1].lower():
+        rows = {line: _with_whole_comment(row, outline) for line, row in rows.items()}
     _refuse_uneven(path, rows, cells, outline, open_line)
     for position in range(outline.usual, outline.width):
         cells[position] = ""
@@ -148,6 +151,11 @@ def _rows_of_data(
         ):
             rows[line] = row
     return rows
+
+
+def _with_whole_comment(row: Row, outline: Outline) -> Row:
+    cells, comment = row[: outline.width - 1], row[outline.width - 1 :]
+    return [*cells, f"{outline.separator} ".join(comment)] if not has_number(comment[:1]) else row
 
 
 def _refuse_uneven(

@@ -14,12 +14,13 @@ from hydrocast.sheets.numbers import MISSING_WORDS
 from hydrocast.sheets.sheet import Dialect, Sheet, read_sheet
 
 
-def read_keyed(path: Path, keys: Sequence[str]) -> tuple[Sheet, int]:
+def read_keyed(path: Path, keys: Sequence[str], ends_in_comment: bool = False) -> tuple[Sheet, int]:
     """Read a table whose rows are known by an id, not by a date.
 
     Args:
         path: A text file or a workbook, perhaps with a title and a row of units.
         keys: The names that the column of ids may have, best first, as `plain_name` spells them.
+        ends_in_comment: As for a `Layout`.
 
     Returns:
         The table, and the position of its ids.
@@ -29,6 +30,7 @@ def read_keyed(path: Path, keys: Sequence[str]) -> tuple[Sheet, int]:
         lambda row: 0,
         lambda cell: plain_name(cell) in keys,
         is_keyed=True,
+        ends_in_comment=ends_in_comment,
     )
     sheet = read_sheet(path, layout, Dialect())
     names = list(map(plain_name, sheet.header))

@@ -31,6 +31,7 @@ class Layout:
         is_loose: Whether the header may be absent, and rows may leave off their last cells.
         is_keyed: Whether rows may hold anything, so that only the header shows where they start.
             It is the first row with a known name and another cell.
+        ends_in_comment: Whether a last column of comments may hold separators without quotes.
         needed: Given the header, names the only columns that will be read. The sheet may then
             lack the cells of others, which saves time in a wide table.
     """
@@ -40,6 +41,7 @@ class Layout:
     known: Callable[[str], bool]
     is_loose: bool = False
     is_keyed: bool = False
+    ends_in_comment: bool = False
     needed: Callable[[Row], Collection[str]] | None = None
 
     def is_header(self, row: Row) -> bool:

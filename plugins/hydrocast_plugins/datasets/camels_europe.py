@@ -15,6 +15,7 @@ from hydrocast_plugins.toolkit.io.daily_tables import choose_columns, read_daily
 from hydrocast_plugins.toolkit.io.folders import files_under
 
 FROM_FLOW = ("hydrolog", "hydrometry")  # words in the names of such attribute tables
+UNUSED = "_sim|groundwaterwell"  # of a model, and with a row for each well
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +53,7 @@ class Camels(FileDataset):
     def _is_attributes(self, path: Path) -> bool:
         name = path.stem.lower()
         is_from_flow = any(word in name for word in FROM_FLOW)
-        is_observed = re.match("camels_.*_attributes", name) and not re.search(r"_sim", name)
+        is_observed = re.match("camels_.*_attributes", name) and not re.search(UNUSED, name)
         return bool(is_observed) and (self.flow_attributes or not is_from_flow)
 
     def _record(self, basin: str, path: Path, attributes: dict[str, Any]) -> Record:

@@ -56,6 +56,22 @@ def test_the_british_layout():
     assert list(load("camels_gb", path="gb", weather=["peti"])["54001"].inputs) == ["peti"]
 
 
+def test_the_second_british_release_with_its_wells_and_loose_commas():
+    header = "date,precipitation_cehgear,precipitation_haduk,discharge_spec,discharge_vol\n"
+    for step in ("daily", "hourly"):
+        name = f"gb/{step}/camels_gb_v2_hydromet_{step}_timeseries_27038_19701001-20220930.csv"
+        write(name, f"{header}1970-10-01,1,2,3,4\n1970-10-02,1,2,3,4\n" if step == "daily" else "")
+    write("gb/camels_gb_v2_groundwaterwell_attributes.csv", "gw_well_id,aquifer\nSU1,Chalk\n")
+    rows = "gauge_id,bankfull_flow,comments\n1001,5,\n27038,7.5,Weir, rebuilt\n2001,6,Good\n"
+    write("gb/camels_gb_v2_hydrometry_attributes.csv", rows)
+    record = load("camels_gb", path="gb", flow_attributes=True)["27038"]
+    assert record.data.iloc[0].to_dict() == {"flow": 4, "precip": 2}
+    assert record.attributes == {"bankfull_flow": 7.5, "comments": "Weir, rebuilt"}
+    write("gb/camels_gb_v2_hydrometry_attributes.csv", rows.replace("7.5,Weir", "7,5"))
+    with pytest.raises(HydrocastError, match="line 3: the row has 4 cells"):
+        load("camels_gb", path="gb", flow_attributes=True)
+
+
 def test_simulations_and_lakes_are_left_out():
     header = "date;discharge_vol(m3/s);precipitation(mm/d)\n"
     for basin, flow in {"2034": 5.5, "2004": "NaN"}.items():

@@ -1,5 +1,6 @@
 """Text formats that are not plain tables, found from the file."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import hydrocast
 from hydrocast import HydrocastError
+from hydrocast_plugins.toolkit.io import formats
 from support import load, shared
 
 CFS, NAN = 0.3048**3, np.nan
@@ -151,6 +153,33 @@ def test_xml_that_is_refused(text, words):
         read(text, "a.xml")
 
 
+def test_pi_xml_1_1_names_its_parameter_in_another_element():
+    level, flow = (pi(pi_series(n, "")).replace("parameterId", "parameter") for n in ("H", "Q"))
+    check(read(flow)["L1"], "2020-01-01", [10, NAN, 30, NAN], None)
+    with pytest.raises(HydrocastError, match="none of 'H'"):
+        read(level)
+
+
+def test_pi_xml_qualifiers_in_another_order_are_the_same_series():
+    a, b = "<qualifierId>a</qualifierId>", "<qualifierId>b</qualifierId>"
+    later = pi_series(more=b + a, stamp='2020-01-1{}" time="00:00:0.001')
+    assert read(pi(pi_series(more=a + b), later))["L1"].data["flow"].count() == 4
+
+
+def test_pi_xml_in_summer_time_goes_on_standard_time():
+    zone = "<daylightSavingObservingTimeZone>MET</daylightSavingObservingTimeZone>"
+    record = read(pi(pi_series(stamp='2020-07-01" time="0{}:00:00'), zone=zone))["L1"]
+    assert record.times[0] - pd.Timedelta(hours=record.utc_offset) == pd.Timestamp(
+        "2020-06-30 23:00"
+    )
+
+
+def test_pi_xml_with_its_values_in_a_binary_file_is_refused():
+    np.ones(4, "<f4").tofile("a.bin")
+    with pytest.raises(HydrocastError, match=r"keeps its values in a\.bin"):
+        read(pi(re.sub("<event[^>]*>", "", pi_series())), "a.xml")
+
+
 def test_a_real_ensemble_is_no_record():
     with pytest.raises(HydrocastError, match=r"holds forecasts.*SQIN at DNVC2LOCAL"):
         load("table", path=shared("formats/fews/MEFP.MBRFC.DNVC2LOCAL.SQIN.xml"))
@@ -223,6 +252,19 @@ def test_hidroweb_prefers_a_checked_month(date):
     header = ";".join(["EstacaoCodigo;NivelConsistencia;Data;Maxima", *days, "Vazao01Status"])
     rows = [f"5;{level};{date};99;{f'{level},5;' * 28};;;1;" for level in (2, 1)]
     check(read("\n".join(["Sistema HIDRO", header, *rows, ""]))["5"], "2021-02-01", [2.5] * 28)
+
+
+def test_an_older_hidroweb_export_of_rain_that_gathered_for_days():
+    days = [f"Chuva{day:02}" for day in range(1, 32)]
+    header = ";".join(["//EstacaoCodigo;Data", *days, "Chuva01Status;Chuva02Status"])
+    Path("a.txt").write_text(f"//Sistema HIDRO\n{header}\n5;01/01/2021;{'2,5;' * 31}1;4\n")
+    (series,) = formats.read_series(Path("a.txt"), formats.format_of(Path("a.txt")))
+    np.testing.assert_array_equal(series.values[:3], [2.5, NAN, 2.5])
+
+
+def test_vardat_keeps_normal_time_in_summer():
+    record = read("#DCHA 2.1.0.1001.1 -9999 60\n20200701/1200 1\n20200701/1300 2\n")["2.1.0"]
+    assert (record.times[0], record.utc_offset) == (pd.Timestamp("2020-07-01 12:00"), 1)
 
 
 def test_vardat_takes_the_discharge_among_its_channels():

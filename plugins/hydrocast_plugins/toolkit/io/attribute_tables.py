@@ -29,7 +29,7 @@ def read_attributes(files: Iterable[Path], ids: list[str]) -> dict[str, dict[str
     """
     basins: dict[str, dict[str, Any]] = {}
     for file in sorted(files):
-        sheet, key = read_keyed(file, ["gauge_id"])
+        sheet, key = read_keyed(file, ["gauge_id"], ends_in_comment=True)  # CAMELS-GB v2 has some
         written = sheet.cells[key].tolist()
         spelt, wanted = match_ids(written, ids), set(ids)
         rows = {spelt[text]: row for row, text in enumerate(written) if spelt[text] in wanted}

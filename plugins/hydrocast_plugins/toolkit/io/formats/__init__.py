@@ -19,7 +19,7 @@ SIGNS = {
     "zrxp": r"(?mi)^#.*([|;]\*[|;]|ZRXPVERSION|REXCHANGE)",
     "raven": r"(?mi)^[ \t]*:(ObservationData|IrregularObservations|MultiData|RedirectToFile|Gauge)",
     "vardat": r"(?mi)^#DCHA\s",
-    "hidroweb": r'(?mi)^"?EstacaoCodigo\b.*(Vazao|Cota|Chuva)01',
+    "hidroweb": r'(?mi)^"?(//)?EstacaoCodigo\b.*(Vazao|Cota|Chuva)01',
     "usgs_table": r'(?mi)^"?agency_cd\W+site_no\W+datetime.*\n+"?\d+s\W',
 }
 

@@ -11,6 +11,7 @@ from hydrocast import HydrocastError
 from hydrocast.sheets import (
     Dialect,
     Layout,
+    LineError,
     Numbers,
     Row,
     Sheet,
@@ -22,12 +23,14 @@ from hydrocast.sheets import (
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries
 
 QUANTITIES = {"vazao": ("flow", "m³/s"), "chuva": ("precip", "mm"), "cota": ("other", "cm")}
+SEVERAL_DAYS = "4"  # the status of rain that gathered since the last reading
 
 
 def read(path: Path) -> list[TimeSeries]:
     """A series for each station. A month's checked row takes the place of its raw one."""
     layout = Layout("a month and its days", _date_position, lambda c: c.lower() == "estacaocodigo")
-    sheet = find_sheet(path, read_text(path), layout, Dialect())
+    text = re.sub('(?m)^("?)//', r"\1", read_text(path))  # older exports start their header so
+    sheet = find_sheet(path, text, layout, Dialect())
     headers = [header.lower() for header in sheet.header]
     quantity = next((name for name in QUANTITIES if f"{name}01" in headers), "vazao")
     days = [f"{quantity}{day:02}" for day in range(1, 32)]
@@ -35,6 +38,9 @@ def read(path: Path) -> list[TimeSeries]:
         raise HydrocastError(f"{path} has no column {absent[0]}. Download it again.")
     positions = list(map(headers.index, days))
     values = np.column_stack(list(map(Numbers(sheet, positions).require, positions)))
+    for day, name in enumerate(days):
+        if quantity == "chuva" and f"{name}status" in headers:
+            values[sheet.cells[headers.index(f"{name}status")] == SEVERAL_DAYS, day] = np.nan
     rows = pd.DataFrame(
         {
             "station": sheet.cells[headers.index("estacaocodigo")],
@@ -76,5 +82,5 @@ def _months(sheet: Sheet, position: int) -> "pd.Series[pd.Timestamp]":
     months = parse_times(replace(sheet, dialect=Dialect(date_order=order)), texts)[0]["day"]
     if not months.dt.is_month_start.all():
         line = months.index[months.dt.is_month_start.argmin()]
-        raise HydrocastError(f"{sheet.path}, line {line}: Data must start a month. Correct it.")
+        raise LineError(sheet.path, line, "Data must start a month. Correct it.")
     return months

@@ -16,11 +16,18 @@ UNRELIABLE = ("6", "7", "8", "9")  # flags of values that FEWS itself treats as 
 SUMMER_ZONES = {"WET": "Europe/Lisbon", "CET": "Europe/Paris", "EET": "Europe/Athens"}
 SUMMER_ZONES |= {"EST": "America/New_York", "CST": "America/Chicago", "MST": "America/Denver"}
 SUMMER_ZONES |= {"PST": "America/Los_Angeles", "AET": "Australia/Sydney"}
+SUMMER_ZONES |= {"MET": "Europe/Paris", "NET": "Asia/Yerevan", "CNT": "America/St_Johns"}
+SUMMER_ZONES |= {"IET": "America/Indiana/Indianapolis", "BET": "America/Sao_Paulo"}
+SUMMER_ZONES |= {"AGT": "America/Argentina/Buenos_Aires"}
 
 
 def read(path: Path) -> list[TimeSeries]:
     """Each `series` of the file, forecasts included."""
     root = read_xml(path)
+    if root.find("series/event") is None and (binary := path.with_suffix(".bin")).exists():
+        raise HydrocastError(
+            f"{path} keeps its values in {binary.name}, which is not read. Export them as XML."
+        )
     offset, zone = _clock(path, root)
     return [_series(path, series, offset, zone) for series in root.iterfind("series[header]")]
 
@@ -39,8 +46,10 @@ def _clock(path: Path, root: Element) -> tuple[float | None, str | None]:
 
 def _series(path: Path, series: Element, offset: float | None, zone: str | None) -> TimeSeries:
     station = text_at(series, "header/locationId") or path.stem
-    names = [*series.iterfind("header/parameterId"), *series.iterfind("header/qualifierId")]
-    parameter = " ".join((name.text or "").strip() for name in names)
+    # Version 1.1 has `parameter`. The order of the qualifiers means nothing.
+    name = text_at(series, "header/parameterId") or text_at(series, "header/parameter")
+    qualifiers = sorted((one.text or "").strip() for one in series.iterfind("header/qualifierId"))
+    parameter = " ".join([name, *qualifiers])
     place, events = f"{parameter} at {station}", series.findall("event")
     stamps = _times(path, events, place)
     texts = [event.get("value", "") for event in events]
@@ -67,5 +76,7 @@ def _series(path: Path, series: Element, offset: float | None, zone: str | None)
 
 
 def _times(path: Path, elements: list[Element], place: str) -> pd.DatetimeIndex:
-    texts = [f"{one.get('date')} {one.get('time', '00:00:00')[:8]}" for one in elements]
+    texts = [
+        f"{one.get('date')} {one.get('time', '00:00:00').split('.')[0][:8]}" for one in elements
+    ]
     return times(path, texts, [place] * len(texts), "%Y-%m-%d %H:%M:%S")

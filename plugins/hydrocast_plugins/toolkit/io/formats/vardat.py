@@ -8,6 +8,7 @@ from hydrocast.sheets import LineError, read_text
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries, numbers, times
 
 DISCHARGE = "1001"  # always in m³/s
+NORMAL_TIME = 1.0  # hours from UTC to the clock that NVE keeps all year
 
 
 def read(path: Path) -> list[TimeSeries]:
@@ -46,4 +47,5 @@ def _series(
         values=pd.Series(values, stamps),
         unit="m³/s" if is_flow else "",
         variable="flow" if is_flow else "other",
+        utc_offset=NORMAL_TIME,
     )
