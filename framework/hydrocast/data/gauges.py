@@ -81,8 +81,9 @@ def read_gauges(path: Path, basins: Collection[str]) -> dict[str, Gauge]:
     spelt = match_ids([*ids.values(), *links.values()], basins)
     gauges: dict[str, Gauge] = {}
     for line, basin in ids.items():
-        facts = {name: column[line] for name, column in numbers.items() if line in column}
-        gauge = Gauge(names.get(line, ""), spelt.get(links.get(line, ""), ""), facts)
+        facts = {fact: column[line] for fact, column in numbers.items() if line in column}
+        name = " ".join(names.get(line, "").split())
+        gauge = Gauge(name, spelt.get(links.get(line, ""), ""), facts)
         if gauges.setdefault(spelt[basin], gauge) != gauge:
             raise LineError(path, line, f"basin {basin} has another row above. Keep one.")
     return gauges
