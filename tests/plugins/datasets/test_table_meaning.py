@@ -234,3 +234,10 @@ def test_a_file_that_is_named_for_another_quantity_is_no_flow(word):
 def test_a_name_that_only_looks_like_another_quantity(name, title):
     Path(f"{name}.csv").write_text(title + VALUES)
     assert load("table", path=f"{name}.csv")[name].flow.tolist() == [17.5, 16]
+
+
+@pytest.mark.parametrize("header", ["Tmed ºC", "Tmed°F", "Hmed %", "Pmed hPa", "Altura m", "x_cm"])
+def test_a_lone_column_in_another_unit_is_no_flow(header):
+    Path("a.csv").write_text(f"FECHA,{header}\n2000-04-12,14.5\n2000-04-13,2.75\n", "utf-8")
+    with pytest.raises(HydrocastError, match="is known as the flow"):
+        load("table", path="a.csv")

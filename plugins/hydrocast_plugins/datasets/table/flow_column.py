@@ -18,6 +18,11 @@ from hydrocast_plugins.datasets.table.names import (
 )
 from hydrocast_plugins.toolkit.io.units import UNITS, parse_unit
 
+# Without brackets, at the end of a header: `Tmed ºC`.
+OTHER_UNIT = re.compile(
+    r"(?i)([°º] ?[cfk]?|%|[ _](deg ?[cf]|[hk]?pa|mbar|c?m|ft|m/s|km/h|w/m[2²]))$"
+)
+
 
 def with_one_flow(sheet: Sheet, columns: list[Column], is_chosen: bool) -> list[Column]:
     """Leave one column as the flow. `is_chosen` says that the user has named it."""
@@ -74,7 +79,8 @@ def _unnamed(sheet: Sheet, columns: list[Column], has_name: bool) -> list[Column
     plain = [
         column
         for column in possible
-        if (is_value_name(column.header) or is_only) and (not column.unit or column in by_unit)
+        if (is_value_name(column.header) or is_only)
+        and (column in by_unit or not (column.unit or OTHER_UNIT.search(column.header)))
     ]
     if by_unit and not has_name:
         return by_unit
