@@ -5,6 +5,7 @@ These names are the public interface, for scripts and for plugins alike.
 
 from hydrocast import analysis, sheets
 from hydrocast.api import check, forecast, inspect, run, sweep
+from hydrocast.archives.rows import ForecastRows
 from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.files import atomic, lease, write_csv
 from hydrocast.base.notes import Note
@@ -12,9 +13,11 @@ from hydrocast.base.times import Dates, commonest_step, date_span, format_step, 
 from hydrocast.base.workers import Failure, run_calls
 from hydrocast.data.ahead import Ahead
 from hydrocast.data.record import Record
+from hydrocast.data.usual_errors import RAIN_CORRELATION, TEMP_ERROR
 from hydrocast.data.variables import Floats, Positions, columns_of, variable_of
 from hydrocast.data.weather_runs import WeatherRuns
 from hydrocast.evaluation.references import calendar_day, climatology
+from hydrocast.interfaces.archive import Archive, RowsLoader
 from hydrocast.interfaces.dataset import Dataset, FileDataset, Loader
 from hydrocast.interfaces.forecast import Forecast
 from hydrocast.interfaces.hookspecs import hookimpl
@@ -26,7 +29,10 @@ from hydrocast.interfaces.registry import plugin, register
 from hydrocast.results.run_folder import Run, find_runs
 
 __all__ = [
+    "RAIN_CORRELATION",
+    "TEMP_ERROR",
     "Ahead",
+    "Archive",
     "Array",
     "Dataset",
     "Dates",
@@ -35,6 +41,7 @@ __all__ = [
     "Fit",
     "Floats",
     "Forecast",
+    "ForecastRows",
     "HydrocastError",
     "IssuedForecast",
     "Loader",
@@ -45,6 +52,7 @@ __all__ = [
     "Output",
     "Positions",
     "Record",
+    "RowsLoader",
     "Run",
     "Sample",
     "State",

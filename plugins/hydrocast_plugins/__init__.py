@@ -1,4 +1,4 @@
-"""The built-in plugins. Each module of the five packages lists its own in `PLUGINS`.
+"""The built-in plugins. Each module of the six packages lists its own in `PLUGINS`.
 
 Every command imports all of those modules, so they load heavy libraries only when used.
 """
@@ -39,3 +39,8 @@ def hydrocast_metrics() -> dict[str, Any]:
 @hookimpl
 def hydrocast_outputs() -> dict[str, Any]:
     return _plugins_in("outputs")
+
+
+@hookimpl
+def hydrocast_archives() -> dict[str, Any]:
+    return _plugins_in("archives")

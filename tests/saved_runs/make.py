@@ -6,6 +6,7 @@ Run it in the folder `tests`. The folders of earlier formats must never change.
 import contextlib
 from pathlib import Path
 
+from forecasting import archive_of
 from hydrocast.results.run_folder import FORMAT_VERSION
 from support import river, run, save
 
@@ -24,17 +25,39 @@ MODELS = {
 UNIT = "dataset.units.flow=m3/s"
 SETTINGS = "protocol.leads=2", "protocol.future_weather=true", "metrics=[nse,mae_skill]"
 
+
+def save_run(name, *overrides, **settings):
+    saved = run(*overrides, "split.test=0.1", "bands=[0,0.5,1]", out=name, **settings).path
+    manifest = saved / "run.json"
+    manifest.write_text(manifest.read_text().replace(f"{Path.cwd()}/", ""))
+    for unneeded in ("report.html", ".lease"):
+        (saved / unneeded).unlink(missing_ok=True)
+
+
+def each_model():
+    frame = river(300)
+    save(frame)
+    save((1.1 * frame["flow"]).round(4).rename("Outflow (M3/S)"), "hms.csv")
+    for name, model in MODELS.items():
+        save_run(name, *SETTINGS, "dataset.path=river.csv", UNIT, model={"name": name, **model})
+
+
+def with_inputs():
+    """The default model, with a weather ensemble and a gauge upstream."""
+    above, below = river(700), river(700, seed=1)
+    save(above[["flow"]], "rivers/above.csv")
+    save(below.assign(flow=(below.flow + above.flow.shift(1).bfill()).round(4)), "rivers/below.csv")
+    save(archive_of(below[250:], days=2, members=2), "runs.csv.gz")
+    Path("gauges.csv").write_text("basin,downstream\nabove,below\n")
+    files = {"path": "rivers", "gauges": "gauges.csv", "weather_forecasts": "runs.csv.gz"}
+    save_run(
+        "default", SETTINGS[0], SETTINGS[2], dataset={"name": "table", "basins": ["below"], **files}
+    )
+
+
 if __name__ == "__main__":
-    folder = Path(__file__).resolve().with_name(f"format{FORMAT_VERSION}")
-    folder.mkdir()
-    with contextlib.chdir(folder):
-        frame = river(300)
-        save(frame)
-        save((1.1 * frame["flow"]).round(4).rename("Outflow (M3/S)"), "hms.csv")
-        for name, own in MODELS.items():
-            split = "split.test=0.1", "bands=[0,0.5,1]", "dataset.path=river.csv", UNIT
-            saved = run(*SETTINGS, *split, model={"name": name, **own}, out=name).path
-            manifest = saved / "run.json"
-            manifest.write_text(manifest.read_text().replace(f"{folder}/", ""))
-            for unneeded in ("report.html", ".lease"):
-                (saved / unneeded).unlink(missing_ok=True)
+    for name, make in {"format": each_model, "inputs": with_inputs}.items():
+        if not (folder := Path(__file__).resolve().with_name(f"{name}{FORMAT_VERSION}")).exists():
+            folder.mkdir()
+            with contextlib.chdir(folder):
+                make()

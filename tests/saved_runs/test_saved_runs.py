@@ -35,6 +35,23 @@ def test_a_saved_model_repeats_its_saved_forecast(saved):
         assert list(table[column]) == pytest.approx(list(last[column]), rel=1e-4)
 
 
+@pytest.mark.parametrize("saved", sorted(HERE.glob("inputs*")), ids=lambda path: path.name)
+def test_so_does_one_with_a_weather_ensemble_and_a_gauge_upstream(saved):
+    shutil.copytree(saved, ".", dirs_exist_ok=True)
+    last = hydrocast.Run("default").forecasts[-6:-4]
+    pd.read_csv("rivers/below.csv")[:-4].to_csv("rivers/below.csv", index=False)
+    columns = list(last.filter(regex="predicted|mean|^q"))
+    table = hydrocast.forecast("default")
+    assert table[columns].to_numpy() == pytest.approx(last[columns].to_numpy(), rel=1e-4)
+
+
+def test_a_run_from_before_weather_forecasts_refuses_them():
+    manifest = shutil.copytree(HERE / "format2" / "persistence", Path("blind")) / "run.json"
+    manifest.write_text(manifest.read_text().replace('weather": true', 'weather": false'))
+    with pytest.raises(hydrocast.HydrocastError, match="took no weather forecasts"):
+        hydrocast.forecast("blind", "dataset.weather_forecasts=runs.csv")
+
+
 @pytest.mark.parametrize("version", ["format1", "format2"])
 @pytest.mark.parametrize("given", [[], ["dataset=caravan", "dataset.area_km2=86.4"]])
 def test_a_model_that_knew_caravans_net_radiation_as_radiation_still_gets_it(version, given):

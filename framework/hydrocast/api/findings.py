@@ -42,7 +42,7 @@ def findings(name: str, overrides: Sequence[str]) -> Iterator[Finding]:
             yield from METRIC.findings(subject, plugin)
         elif kind == "output":
             yield from OUTPUT.findings(subject, plugin)
-        else:
+        elif kind == "loss":
             from hydrocast.checks.losses import LOSS  # loads torch
 
             yield from LOSS.findings(subject, plugin)
@@ -58,8 +58,8 @@ def _refuse_others(overrides: Sequence[str], prefixes: list[str]) -> None:
 def _built(kind: str, name: str, overrides: Sequence[str]) -> Any:
     if kind == "metric":
         settings = compose(overrides).get("metric", {}).get(name, {})
-    elif kind == "output":
-        settings = compose(overrides).get("output", {})
+    elif kind in ("output", "archive"):
+        settings = compose(overrides).get(kind, {})
     else:
         settings = compose([f"{kind}={name}", *overrides])[kind]
         del settings["name"]

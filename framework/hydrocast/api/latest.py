@@ -108,7 +108,8 @@ def _sorted_out(
 
 
 def _loaders(run: Run, experiment: Experiment, fitted: list[str]) -> Mapping[str, Loader]:
-    loaders, path = experiment.loaders(), experiment.dataset.path
+    loaders = experiment.loaders(known_as=fitted[0] if len(fitted) == 1 else "")
+    path = experiment.dataset.path
     # An id that is only a file's name says nothing of the river; a gauge's id must match.
     if len(fitted) == 1 and path and list(loaders) == [path.stem]:
         return {fitted[0]: loaders[path.stem]}

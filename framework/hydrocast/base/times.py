@@ -1,6 +1,7 @@
 """Times and steps: reading a span of dates, finding a step, and writing both for people."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import numpy as np
@@ -65,3 +66,15 @@ def _checked_dates(value: Any) -> tuple[str, ...]:
 
 Dates = Annotated[tuple[str, str], BeforeValidator(_checked_dates)]
 """The type of a setting that holds [first,last] dates, as `date_span` reads them."""
+
+
+def _checked_delay(value: Any) -> str:
+    text = "0h" if value == 0 else str(value).replace("d", "D").replace("Day", "day")
+    with suppress(ValueError):
+        if text[-1:].isalpha() and pd.Timedelta(text) >= pd.Timedelta(0):
+            return text
+    raise ValueError("Give a length of time with its unit, such as 6h or 90min")
+
+
+Delay = Annotated[str, BeforeValidator(_checked_delay)]
+"""The type of a setting that holds a length of time, as `pandas.Timedelta` reads it."""

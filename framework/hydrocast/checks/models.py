@@ -13,8 +13,8 @@ from hydrocast.base.times import format_time
 from hydrocast.checks.contract import Contract, require, snapshot
 from hydrocast.data.record import Record
 from hydrocast.data.variables import Positions
-from hydrocast.engine.basin import prepare
 from hydrocast.engine.experiment import Experiment
+from hydrocast.engine.fold_setup import prepare
 from hydrocast.evaluation.audit import audit, forecast_within
 from hydrocast.evaluation.forecaster import Forecaster
 from hydrocast.evaluation.outcomes import BasinSplit

@@ -48,7 +48,8 @@ def _clock(utc_offset: float) -> str:
 
 def _text(table: pd.DataFrame, run: Run | None) -> str:
     quantiles = [c for c in table.columns if c[0] == "q" and c not in SHOWN_QUANTILES]
-    shown = table.drop(columns=[*quantiles, "flow_unit", "utc_offset", "reason"])
+    members = table.filter(regex="^member_").columns
+    shown = table.drop(columns=[*quantiles, *members, "flow_unit", "utc_offset", "reason"])
     if table["flow_unit"].nunique() > 1:
         shown["flow_unit"] = table["flow_unit"].replace("", "unstated")
     if table["utc_offset"].nunique(dropna=False) > 1:
@@ -65,6 +66,8 @@ def _text(table: pd.DataFrame, run: Run | None) -> str:
         f"Flow is in {unit}, and q05 to q95 is a 90% interval."
         + " In the file, the median is called predicted." * ("mean" in shown),
     ]
+    if len(members):
+        lines.append("The volume is the mean flow times the seconds since the issue: m³ for m³/s.")
     if run is None:
         return "\n".join(
             [*lines, "It is untested on this river. 'hydrocast run' tests and tunes it."]

@@ -8,6 +8,7 @@ from hydrocast.analysis.comparison import Comparison
 from hydrocast.evaluation.scoring import band_names
 from hydrocast.report.notes import gather, notes_of
 from hydrocast.report.wording import tested
+from hydrocast.report.worth import weather_worth
 from hydrocast.results.run_folder import Run, comparable_groups, median_scores
 
 HEADINGS = {
@@ -70,6 +71,7 @@ def _table(runs: list[Run]) -> str:
         formatters={HEADINGS["pbias"]: "{:+z.1f}".format}, float_format="{:z.3f}".format, na_rep="-"
     )
     lines = [_title(comparison), text, *_footer(first, list(table.columns), has_mean)]
+    lines += weather_worth(comparison)
     if comparison.is_too_short:
         lines.append("No verdict: these are too few to judge a model by. See split.test.")
     return "\n".join(lines)

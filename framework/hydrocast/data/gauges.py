@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from hydrocast.base.errors import HydrocastError
+from hydrocast.base.notes import Note
 from hydrocast.data.record import Record
 from hydrocast.sheets import (
     LineError,
@@ -36,18 +37,22 @@ class Gauge:
     Attributes:
         name: The gauge's name, for people.
         downstream: The id of the next gauge down the river, if any.
+        is_linked: Whether the table or the dataset has that gauge.
         numbers: The row's numbers by column, the area and position among them.
     """
 
     name: str = ""
     downstream: str = ""
+    is_linked: bool = True
     numbers: Mapping[str, float] = field(default_factory=dict)
 
     def describe(self, record: Record) -> Record:
         """The record with this row's facts in place of its source's."""
         link = {"downstream": self.downstream} if self.downstream else {}
+        unlinked = Note(f"Its gauge downstream, {self.downstream}, is not known.", "warning")
         return replace(
             record,
+            notes=record.notes if self.is_linked else (*record.notes, unlinked),
             name=self.name or record.name,
             area_km2=self.numbers.get("area_km2", record.area_km2),
             latitude=self.numbers.get("latitude", record.latitude),
@@ -79,11 +84,13 @@ def read_gauges(path: Path, basins: Collection[str]) -> dict[str, Gauge]:
     )
     numbers, ids = _numbers(sheet, columns), sheet.cells[key].to_dict()
     spelt = match_ids([*ids.values(), *links.values()], basins)
+    known = {*basins, *(spelt[basin] for basin in ids.values())}
     gauges: dict[str, Gauge] = {}
     for line, basin in ids.items():
         facts = {fact: column[line] for fact, column in numbers.items() if line in column}
         name = " ".join(names.get(line, "").split())
-        gauge = Gauge(name, spelt.get(links.get(line, ""), ""), facts)
+        below = spelt.get(links.get(line, ""), "")
+        gauge = Gauge(name, below, not below or below in known, facts)
         if gauges.setdefault(spelt[basin], gauge) != gauge:
             raise LineError(path, line, f"basin {basin} has another row above. Keep one.")
     return gauges

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from hydrocast.base.errors import HydrocastError
 from hydrocast.base.notes import Note
 from hydrocast.base.times import commonest_step, format_step, format_time
-from hydrocast.data.variables import WEATHER, Floats, Positions, column_order, columns_of
+from hydrocast.data.variables import UPSTREAM, WEATHER, Floats, Positions, column_order, columns_of
 from hydrocast.data.weather_runs import Times, WeatherRuns
 
 MAX_STEPS = 6_000_000  # 170 years of 15-minute steps
@@ -126,6 +126,11 @@ class Record:
         """The inputs that are weather, unlike an upstream flow or the soil's moisture."""
         return self.data[columns_of(WEATHER, self.data.columns)]
 
+    @property
+    def upstream(self) -> list[str]:
+        """The columns that hold the flows of the gauges upstream, each in its own unit."""
+        return columns_of([UPSTREAM], self.data.columns)
+
     def variable(self, name: str) -> Floats | None:
         """The variable `name` at each step, as the mean over its stations; None if absent."""
         columns = columns_of([name], self.data.columns)
@@ -177,6 +182,12 @@ class Record:
         kept = ["flow", *columns]
         return replace(self, data=self.data[kept], filled=self.filled[kept])
 
+    def without_upstream(self) -> Self:
+        """The record without the flows of the gauges upstream."""
+        if not (upstream := self.upstream):
+            return self
+        return self.with_inputs(list(self.inputs.columns.drop(upstream)))
+
     def on_clock(self, utc_offset: float | None) -> Self:
         """The same instants, stamped `utc_offset` hours from UTC.
 
@@ -202,7 +213,7 @@ class Record:
         facts = (layout, place, meaning, sorted(self.attributes.items()))
         digest = hashlib.sha256(repr(facts).encode())
         digest.update(self.data.fillna(np.inf).to_numpy().tobytes())  # NaN has many bit patterns
-        for part in astuple(self.weather_runs) if self.weather_runs else ():
+        for part in vars(self.weather_runs).values() if self.weather_runs else ():
             digest.update(np.asarray(part).tobytes())
         return digest.hexdigest()
 

@@ -13,6 +13,7 @@ from hydrocast.data.record import Record
 from hydrocast.data.variables import Floats, Positions, variable_of
 
 CELSIUS = (-90, 60)
+CODES = [999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999]  # for no value
 POSSIBLE = {
     "flow": (0, 400_000),  # the Amazon in flood
     "precip": (0, 10_000),

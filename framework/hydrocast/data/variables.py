@@ -20,6 +20,7 @@ WEATHER = (
     "wind",
     "pressure",
 )
+UPSTREAM = "upstream_flow"  # with a column `upstream_flow:ID` for each gauge
 
 
 def variable_of(column: str) -> str:

@@ -1,6 +1,6 @@
 """An archive of weather forecasts for one basin, with the time at which each run came out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -30,16 +30,21 @@ class WeatherRuns:
 
     def released_by(self, time: pd.Timestamp) -> Self:
         """The runs that had come out by `time`."""
-        count = self.released.searchsorted(time.to_datetime64(), "right")
-        return replace(
-            self,
-            released=self.released[:count],
-            first_valid=self.first_valid[:count],
-            values=self.values[:count],
+        return self._part(slice(self.released.searchsorted(time.to_datetime64(), "right")))
+
+    def reaching(self, time: pd.Timestamp, step: pd.Timedelta) -> Self:
+        """The runs, without those that end before `time` on a record of this `step`."""
+        earliest = (time - self.values.shape[1] * step).to_datetime64()
+        return self._part(
+            slice(np.maximum.accumulate(self.first_valid).searchsorted(earliest), None)
         )
 
+    def _part(self, runs: slice) -> Self:
+        times = {"released": self.released[runs], "first_valid": self.first_valid[runs]}
+        return type(self)(**times, values=self.values[runs], variables=self.variables)
+
     def latest(self, known: Times, valid: Times, step: pd.Timedelta) -> Floats:
-        """What the latest run at each time of knowing said.
+        """What the latest run at each time of knowing said or, where it is silent, an older one.
 
         Args:
             known: The time of knowing of each issue.
@@ -47,12 +52,28 @@ class WeatherRuns:
             step: The record's step.
 
         Returns:
-            Shape (issues, leads, members, variables); NaN before the first run or past its end.
+            Shape (issues, leads, members, variables); NaN where no run covers a stamp.
         """
-        found = np.full((*valid.shape, *self.values.shape[2:]), np.nan)
-        if len(self.released):
-            runs: Positions = self.released.searchsorted(known, "right") - 1
-            steps = (valid - self.first_valid[runs, None]) // step.to_timedelta64()
-            covered = (runs >= 0)[:, None] & (steps >= 0) & (steps < self.values.shape[1])
-            found[covered] = self.values[runs[covered.nonzero()[0]], steps[covered]]
+        return self.values_at(*self.locate(known, valid, step))
+
+    def locate(self, known: Times, valid: Times, step: pd.Timedelta) -> tuple[Positions, Positions]:
+        """The run and the step of it that `latest` takes for each stamp, or -1 for both."""
+        runs, steps = np.full((2, valid.size), -1, np.intp)
+        waiting = np.arange(valid.size)
+        tried = np.repeat(self.released.searchsorted(known, "right") - 1, valid.shape[1])
+        while len(waiting := waiting[tried[waiting] >= 0]):
+            at = (valid.flat[waiting] - self.first_valid[tried[waiting]]) // step.to_timedelta64()
+            in_reach = at < self.values.shape[1]  # an older run ends sooner still
+            waiting, at = waiting[in_reach], at[in_reach]
+            is_given = (at >= 0) & ~np.isnan(self.values[tried[waiting], at.clip(min=0), 0, 0])
+            found = waiting[is_given]
+            runs[found], steps[found] = tried[found], at[is_given]
+            waiting = waiting[~is_given]
+            tried[waiting] -= 1
+        return runs.reshape(valid.shape), steps.reshape(valid.shape)
+
+    def values_at(self, runs: Positions, steps: Positions) -> Floats:
+        """The members' values at the `runs` and `steps` that `locate` gave."""
+        found = np.full((*runs.shape, *self.values.shape[2:]), np.nan)
+        found[runs >= 0] = self.values[runs[runs >= 0], steps[runs >= 0]]
         return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -49,6 +50,9 @@ class Config(Settings):
     """The edges of the flow bands, as fractions of non-exceedance."""
     band_by: Literal["observed", "issue"] = "observed"
     """Whether a step's band follows its observed flow or the flow at its issue time."""
+    weather_worth: bool = True
+    """With weather forecasts, also fit the model with none and with the observed weather ahead, to
+    say what they were worth. It takes up to three times as long."""
     seed: NonNegativeInt = 0
     """Each basin's seed is made from this and its id."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -116,9 +120,9 @@ class Experiment:
         """The model's name, with its loss if it has one."""
         return "-".join(self.settings[k]["name"] for k in ("model", "loss") if self.settings[k])
 
-    def loaders(self) -> dict[str, Loader]:
+    def loaders(self, known_as: str = "") -> dict[str, Loader]:
         with limit_workers(self.config.workers):
-            return self.registry.call(self.dataset.open)
+            return self.registry.call(partial(self.dataset.open, known_as))
 
     def manifest(self, label: str) -> dict[str, Any]:
         """The part of `run.json` that says what was run."""

@@ -10,8 +10,8 @@ from hydrocast.base.errors import HydrocastError
 from hydrocast.base.times import format_time
 from hydrocast.base.workers import Failure, attempt
 from hydrocast.data.record import Record
-from hydrocast.engine.basin import prepare
 from hydrocast.engine.experiment import Experiment
+from hydrocast.engine.fold_setup import prepare
 from hydrocast.interfaces.dataset import Loader
 from hydrocast.interfaces.model import Fit, Training
 from hydrocast.results.writer import RunWriter

@@ -21,9 +21,9 @@ KEPT = 0.98  # of the rows: a few made-up values, as at the record's end, must n
 
 
 def refuse_foretelling(record: Record, leads: tuple[int, ...]) -> None:
-    """Weather and what is listed as known ahead are not tried."""
+    """Weather, the gauges upstream and what is listed as known ahead are not tried."""
     measured = record.inputs.columns.difference(record.shown_ahead(observed_weather=True))
-    for column in measured:
+    for column in measured.difference(record.upstream):
         values = record.data[column].mask(record.filled[column]).to_numpy()
         if _is_from_later_flows(values, record.observed, leads):
             raise HydrocastError(

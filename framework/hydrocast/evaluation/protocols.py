@@ -28,7 +28,8 @@ IF_PLANNED = "If that is known in advance, list it in dataset.known_ahead."
 
 
 def _measured_inputs(record: Record) -> str:
-    return ", ".join(record.inputs.columns.difference(record.shown_ahead(observed_weather=True)))
+    others = [*record.shown_ahead(observed_weather=True), *record.upstream]
+    return ", ".join(record.inputs.columns.difference(others))
 
 
 def _leads(value: Any) -> Any:

@@ -12,9 +12,12 @@ from pydantic import BeforeValidator, Field, PositiveFloat
 from hydrocast.base.errors import HydrocastError, explain, unknown
 from hydrocast.base.notes import Note
 from hydrocast.base.settings import Names, Settings
+from hydrocast.base.times import Delay
 from hydrocast.data.gauges import Gauge, read_gauges
 from hydrocast.data.record import Record
+from hydrocast.data.upstream import gauges_above, with_upstream
 from hydrocast.data.variables import WEATHER, columns_of, variable_of
+from hydrocast.interfaces.archive import files_for, load_with_forecasts, open_archive
 
 Loader = Callable[[], Record]
 """A function without arguments that reads one basin's record."""
@@ -53,6 +56,18 @@ class Dataset(Settings, ABC):
     gauges: Path | None = None
     """A table with a row for each `basin`, and any of `name`, `area_km2`, `latitude`, `longitude`
     and `downstream`, in place of the source's. Its other numbers are attributes."""
+    upstream: bool = True
+    """Whether the flows of the gauges above a basin, by `downstream`, are among its inputs."""
+    weather_forecasts: Path | None = None
+    """A file or folder of weather forecasts, by `issue_time` and `valid_time` or `lead`."""
+    forecast_delay: Delay = "0h"
+    """How long after its issue time a weather forecast comes out, such as `6h`."""
+    forecast_units: Mapping[str, str] = field(default_factory=dict)
+    """A unit of those forecasts, in place of the file's: `dataset.forecast_units.precip=m`."""
+    forecast_cumulative: bool | None = None
+    """Whether their rain is summed since the start of each run, where the file does not say."""
+    forecast_boundaries: Path | None = None
+    """The basins' polygons as GeoJSON, over which to average weather forecasts on a grid."""
     area_km2: PositiveFloat | None = None
     """The basin's area, in place of the source's."""
     latitude: Annotated[float, Field(ge=-90, le=90)] | None = None
@@ -85,8 +100,12 @@ class Dataset(Settings, ABC):
         rows = self._gauges(basins).items()
         return {b: gauge.numbers["area_km2"] for b, gauge in rows if "area_km2" in gauge.numbers}
 
-    def open(self) -> dict[str, Loader]:
-        """The loaders of the chosen basins in order of id, with the settings above applied."""
+    def open(self, known_as: str = "") -> dict[str, Loader]:
+        """The loaders of the chosen basins in order of id, with the settings above applied.
+
+        Args:
+            known_as: The id in the weather forecasts of a lone basin that is named by its file.
+        """
         if self.path and not self.path.exists():
             raise HydrocastError(f"{self.path} does not exist. Check dataset.path.")
         if wrong := {"flow", *WEATHER}.intersection(self.known_ahead):
@@ -109,19 +128,48 @@ class Dataset(Settings, ABC):
                 f"No basins found in {self.source}. Check dataset.path and .basins."
             )
         gauges, is_alone = self._gauges(found), len(found) == 1
-        return {b: partial(self._load, b, found.get(b), gauges.get(b), is_alone) for b in basins}
+        loaders: dict[str, Loader] = {
+            b: partial(self._load, b, found.get(b), gauges.get(b), is_alone) for b in basins
+        }
+        if self.weather_forecasts:
+            loaders = self._with_forecasts(loaders, self.weather_forecasts, found, known_as)
+        if self.gauges and self.upstream:
+            for basin, above in gauges_above(gauges, self.gauges).items():
+                if basin in loaders:
+                    sources = {gauge: found.get(gauge) for gauge in above}
+                    loaders[basin] = partial(with_upstream, loaders[basin], sources)
+        return loaders
 
     @property
     def source(self) -> str:
         """Where the records come from, for messages."""
         return str(self.path or "the dataset")
 
+    def _with_forecasts(
+        self, loaders: Mapping[str, Loader], path: Path, basins: Collection[str], known_as: str
+    ) -> dict[str, Loader]:
+        from hydrocast.interfaces.registry import plugins_of  # which imports this module
+
+        settings = {"units": self.forecast_units, "boundaries": self.forecast_boundaries}
+        is_renamed = known_as and len(basins) == 1 and self._is_named_by_file(min(basins))
+        archive = open_archive(path, plugins_of("archive", **settings), [*basins, known_as])
+        if is_renamed and known_as in archive:
+            archive[min(basins)] = archive[known_as]
+        reading = path, self.forecast_delay, self.forecast_cumulative
+        return {
+            basin: partial(load_with_forecasts, load, files_for(basin, archive, path), *reading)
+            for basin, load in loaders.items()
+        }
+
+    def _is_named_by_file(self, basin: str) -> bool:
+        """Such an id says nothing of the river, and new data may have any."""
+        return self.path is not None and self.path.name.startswith(f"{basin}.")
+
     def _gauges(self, basins: Collection[str]) -> dict[str, Gauge]:
         if self.gauges is None or not basins:
             return {}
         gauges = read_gauges(self.gauges, basins)
-        # An id that is only a file's name says nothing of the river, and new data may have any.
-        if self.path and len(basins) == 1 and self.path.name.startswith(f"{min(basins)}."):
+        if len(basins) == 1 and self._is_named_by_file(min(basins)):
             return dict(zip(basins, gauges.values(), strict=True)) if len(gauges) == 1 else gauges
         if gauges.keys().isdisjoint(basins):
             raise HydrocastError(

@@ -56,6 +56,8 @@ class Forecast:
         return {"predicted": self.predicted, **mean, **quantiles}
 
     def stacked(self) -> Floats:
-        """The columns and then the members, side by side along a last axis."""
+        """The columns and then the members by size, side by side along a last axis."""
         columns = np.stack(list(self.columns().values()), axis=-1)
-        return columns if self.members is None else np.concatenate([columns, self.members], -1)
+        if self.members is None:
+            return columns
+        return np.concatenate([columns, np.sort(self.members)], axis=-1)

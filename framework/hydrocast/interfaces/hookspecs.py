@@ -1,9 +1,10 @@
-"""The five hooks. A package joins through the `hydrocast` entry-point group."""
+"""The six hooks. A package joins through the `hydrocast` entry-point group."""
 
 from collections.abc import Mapping
 
 import pluggy
 
+from hydrocast.interfaces.archive import Archive
 from hydrocast.interfaces.dataset import Dataset
 from hydrocast.interfaces.loss import Loss
 from hydrocast.interfaces.metric import Metric
@@ -38,3 +39,8 @@ def hydrocast_metrics() -> Mapping[str, type[Metric]]:
 @hookspec
 def hydrocast_outputs() -> Mapping[str, type[Output]]:
     """Kinds of file for forecasts, by the suffix that `out=FILE.NAME` selects."""
+
+
+@hookspec
+def hydrocast_archives() -> Mapping[str, type[Archive]]:
+    """Readers of weather forecasts. A file's suffix picks one."""

@@ -13,6 +13,7 @@ import pluggy
 from hydrocast.base.errors import HydrocastError, explain, unknown
 from hydrocast.base.settings import Settings, build
 from hydrocast.interfaces import hookspecs
+from hydrocast.interfaces.archive import Archive
 from hydrocast.interfaces.dataset import Dataset
 from hydrocast.interfaces.loss import Loss
 from hydrocast.interfaces.metric import Metric
@@ -27,6 +28,7 @@ KINDS: dict[str, tuple[str, type[Settings]]] = {
     "loss": ("hydrocast_losses", Loss),
     "metric": ("hydrocast_metrics", Metric),
     "output": ("hydrocast_outputs", Output),
+    "archive": ("hydrocast_archives", Archive),
 }
 
 
@@ -131,7 +133,7 @@ def register(name: str, cls: type[Settings]) -> None:
 
     Args:
         name: The name that selects it, as in `model=NAME`.
-        cls: A subclass of `Dataset`, `Model`, `Loss`, `Metric` or `Output`.
+        cls: A subclass of `Dataset`, `Model`, `Loss`, `Metric`, `Output` or `Archive`.
     """
     installed().add(_kind_of(cls), name, Entry(cls, cls.__module__))
 
@@ -140,7 +142,7 @@ def plugin(kind: str, name: str, /, **settings: Any) -> Any:
     """A plugin by name, ready to use: `plugin("dataset", "table", path="river.csv")`.
 
     Args:
-        kind: `dataset`, `model`, `loss`, `metric` or `output`.
+        kind: `dataset`, `model`, `loss`, `metric`, `output` or `archive`.
         name: Its name, as `hydrocast plugins` lists it.
         **settings: Its settings, which are checked as on the command line.
 
@@ -148,6 +150,11 @@ def plugin(kind: str, name: str, /, **settings: Any) -> Any:
         An instance of the plugin's class.
     """
     return (_in_use.get() or installed()).build(kind, name, settings)
+
+
+def plugins_of(kind: str, /, **settings: Any) -> list[Any]:
+    """Every plugin of a kind, with the same settings."""
+    return [plugin(kind, name, **settings) for name in (_in_use.get() or installed()).entries[kind]]
 
 
 def _offered_by(module: object) -> list[tuple[str, str, type[Settings]]]:
@@ -169,4 +176,6 @@ def _kind_of(cls: object) -> str:
     for kind, (_, base) in KINDS.items():
         if isinstance(cls, type) and issubclass(cls, base):
             return kind
-    raise HydrocastError(f"{cls!r} must be a subclass of Dataset, Model, Loss, Metric or Output.")
+    raise HydrocastError(
+        f"{cls!r} must be a subclass of Dataset, Model, Loss, Metric, Output or Archive."
+    )

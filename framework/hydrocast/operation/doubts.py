@@ -38,6 +38,7 @@ def doubts_of(
     known = used.head(issue + 1)
     yield from _late(given, known)
     yield from _filled(given, known, start, history)
+    yield from _late_upstream(known)
     yield from _suspect_flows(known, start)
     yield from _sudden_change(known, past)
     yield from _outside(used, past, start, issue)
@@ -60,8 +61,15 @@ def _late(given: Record, known: Record) -> Iterator[Doubt]:
         yield Doubt("late", f"A later flow, {last}, was dropped as impossible.")
 
 
+def _late_upstream(known: Record) -> Iterator[Doubt]:
+    for column in known.upstream:
+        if np.isnan(known.data[column].iloc[-1]):
+            gauge, time = column.partition(":")[2], format_time(known.times[-1])
+            yield Doubt("degraded", f"The upstream gauge {gauge} has no sound flow for {time}.")
+
+
 def _filled(given: Record, known: Record, start: int, history: int) -> Iterator[Doubt]:
-    for column in known.data.columns:
+    for column in known.data.columns.difference(known.upstream, sort=False):
         is_gap = known.data[column].isna() | known.filled[column]
         gaps, needed = is_gap.iloc[start:].loc[lambda rows: rows].index, is_gap.iloc[-history:]
         if len(dropped := given.data[column][gaps].dropna()):

@@ -7,9 +7,10 @@ import pandas as pd
 
 from hydrocast.base.errors import HydrocastError
 from hydrocast.data.record import Record
-from hydrocast.data.variables import variable_of
+from hydrocast.data.variables import UPSTREAM, variable_of
 from hydrocast.evaluation.forecaster import Forecaster
 from hydrocast.operation.status import Doubt, format_flow
+from hydrocast.results.weather_state import WeatherState, without_runs
 
 LARGEST_REVISION = 2  # a provider corrects values by less; a change of unit is more
 USUAL_RATIO = 3  # far below the 35 between cfs and m³/s
@@ -23,7 +24,7 @@ def check_data(record: Record, past: pd.DataFrame, past_unit: str | None) -> lis
     remedy = "Is it another river, or another unit? State the unit in the header or dataset.units."
     agree = []
     for column in record.data.columns:
-        if variable_of(column) in ("flow", "precip"):
+        if variable_of(column) in ("flow", "precip", UPSTREAM):
             new, old = record.data[column].align(past[column], "inner")
             if len(ratios := (new / old)[(new > 0) & (old > 0)]) <= 2:
                 continue
@@ -65,19 +66,23 @@ def _one_states_its_unit(
     return Doubt("unit", f"{cause} Their flows are alike in size, and were taken as the same.")
 
 
-def check_code(forecaster: Forecaster, like: Record, series: pd.DataFrame) -> None:
+def check_code(
+    forecaster: Forecaster, like: Record, series: pd.DataFrame, weather: WeatherState | None
+) -> None:
     """Repeat the last test forecast. `like` gives the basin's place and attributes."""
     data = series[list(like.data.columns)]
     filled = series[list(data.add_prefix("filled_").columns)].to_numpy()
     raw = replace(like, data=data.mask(filled), filled=data.isna() & False)
     test = np.flatnonzero(series["period"] == "test")
-    if forecaster.task.free_run:
+    if weather:
+        again, saved = without_runs(forecaster, raw, weather.issues), weather.flows
+    elif forecaster.task.free_run:
         again = forecaster.simulate(raw, slice(test[0], test[-1] + 1)).predicted
         saved = series["predicted_0"].to_numpy()[test]
     else:
         lead = forecaster.task.leads[0]
         valid = test[series[f"predicted_{lead}"].notna().to_numpy()[test]][-50:]
-        again = forecaster.forecast(raw, valid - lead).predicted[:, 0]
+        again = forecaster.forecast(replace(raw, weather_runs=None), valid - lead).predicted[:, 0]
         saved = series[f"predicted_{lead}"].to_numpy()[valid]
     if not np.allclose(again, saved, REPEAT_TOLERANCE, 1e-4 * series["flow"].std(), True):
         raise HydrocastError(

@@ -6,15 +6,18 @@ import pandas as pd
 from hydrocast.base.errors import HydrocastError
 from hydrocast.engine.experiment import Experiment
 from hydrocast.evaluation.forecaster import Forecaster
+from hydrocast.evaluation.weather_bias import WeatherBias
 from hydrocast.interfaces.dataset import Loader
 from hydrocast.interfaces.model import Training
 from hydrocast.operation.next_forecast import forecast_from
 from hydrocast.operation.screening import without_impossible
+from hydrocast.operation.weather_ahead import refuse_fahrenheit
 
 
 def first_forecast(experiment: Experiment, load: Loader) -> pd.DataFrame:
     """The model takes its scales from the whole record, and is neither validated nor tested."""
     record, model, task = load(), experiment.model, experiment.task
+    refuse_fahrenheit(record, record.data)
     inputs = [c for c in experiment.protocol.inputs(record) if record.data[c].notna().any()]
     # With no earlier record to compare with, a value is judged against this one's usual level.
     sound = without_impossible(record, record.data.quantile([0, 0.5]), inputs)
@@ -25,6 +28,9 @@ def first_forecast(experiment: Experiment, load: Loader) -> pd.DataFrame:
             f"With no run, a forecast needs {needed} observed flows, and the data has "
             f"{len(observed)}. Add earlier rows."
         )
+    if sound.weather_runs and not task.future_weather:
+        bias = WeatherBias.of(sound.weather_runs, cleaned)
+        record, sound = bias(record), bias(sound)
     first, last = int(observed[0]), int(observed[-1])
     known = Forecaster(model, {}, task, experiment.cleaning, inputs).known(sound, last)
     training = Training(task, slice(first, last + 1), slice(last + 1, last + 1), seed=0)

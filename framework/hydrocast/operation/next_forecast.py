@@ -21,6 +21,15 @@ from hydrocast.operation.drift import check_code, check_data
 from hydrocast.operation.saved_model import SavedModel
 from hydrocast.operation.screening import refuse_latest_flow, without_impossible
 from hydrocast.operation.status import with_status
+from hydrocast.operation.volumes import volume_columns
+from hydrocast.operation.weather_ahead import (
+    doubts_of_runs,
+    ignores_runs,
+    refuse_fahrenheit,
+    with_late_run,
+    with_rows_from_runs,
+)
+from hydrocast.operation.weather_errors import with_weather_errors
 from hydrocast.results.run_folder import Run
 
 INTERVAL = (0.05, 0.95)
@@ -32,9 +41,11 @@ log = logging.getLogger(__name__)
 def next_forecast(run: Run, experiment: Experiment, basin: str, load: Loader) -> pd.DataFrame:
     """A row for each step ahead of the basin's latest observed flow, from its saved model."""
     saved = SavedModel(run, experiment, basin)
-    record = replace(saved.conformed(load()), basin=basin)
+    refuse_fahrenheit(record := load(), saved.series)
+    record = replace(saved.conformed(record), basin=basin)
     if saved.code_has_changed:
-        check_code(saved.forecaster, record.with_inputs(saved.forecaster.inputs), saved.series)
+        like = record.with_inputs(saved.forecaster.inputs)
+        check_code(saved.forecaster, like, saved.series, saved.weather)
     return forecast_from(saved.forecaster, record, saved.series, saved.flow_unit)
 
 
@@ -50,7 +61,10 @@ def forecast_from(
             `series.parquet`, a model with no quantiles gets an interval from them.
         flow_unit: The unit of the flow in `past`, if it is stated.
     """
-    task = forecaster.task
+    given = with_late_run(given)
+    task, weather_doubts = forecaster.task, doubts_of_runs(given, forecaster.task)
+    if task.future_weather and given.weather_runs:
+        given = with_rows_from_runs(given, past, task)
     refuse_latest_flow(given, past, forecaster.cleaning)
     raw = without_impossible(given, past, forecaster.inputs)
     cleaned = forecaster.cleaning.apply(raw, weather_is_known=False).with_inputs(forecaster.inputs)
@@ -61,22 +75,32 @@ def forecast_from(
     doubts = check_data(cleaned.as_of(time), past, flow_unit)
     used = cleaned.as_of(time, time + int(leads[-1]) * raw.step, task.future_weather)
     history = forecaster.model.history(raw.step)
+    doubts += weather_doubts
     doubts += doubts_of(given, replace(used, flow_unit=flow_unit), past, issue, history)
 
     forecast = _forecast(forecaster, raw, issue, leads)
     if not forecast.quantiles and "period" in past:
         forecast = _with_past_errors(forecast, past, _scored_leads(leads, task))
+    if task.future_weather and not task.free_run:
+        forecast = with_weather_errors(forecast, forecaster, raw, issue, past)
     when = {"issue_time": time, "lead": leads, "valid_time": raw.time_at(issue + leads)}
     offset = np.nan if raw.utc_offset is None or raw.step >= DAY else float(raw.utc_offset)
     facts = {"last_flow": raw.flow[issue], "flow_unit": flow_unit or "", "utc_offset": offset}
-    table = pd.DataFrame({"basin": raw.basin, **when, **forecast.columns(), **facts})
+    flows = forecast.columns() | volume_columns(forecast, leads, raw.step)
+    table = pd.DataFrame({"basin": raw.basin, **when, **flows, **facts})
     doubts += beyond_record(table, past, flow_unit)
     for doubt in doubts:
         log.warning("%s: %s", raw.basin, doubt.reason)
     if not task.future_weather and cleaned.weather.iloc[issue + 1 :].count().any():
         log.warning(
-            "The weather after the last flow of %s is not used. For a model that takes a weather "
-            "forecast, run the experiment with protocol.future_weather=true.",
+            "The weather after the last flow of %s is not used. If it is a forecast, give it in "
+            "dataset.weather_forecasts, or run the experiment with protocol.future_weather=true.",
+            raw.basin,
+        )
+    if ignores_runs(forecaster, raw, issue):
+        log.warning(
+            "The model of %s makes no use of the weather forecast. For one that can learn to, run "
+            "the experiment with an archive in dataset.weather_forecasts.",
             raw.basin,
         )
     return with_status(table, doubts)
@@ -131,7 +155,8 @@ def _issue_position(record: Record, forecaster: Forecaster) -> int:
             f"The model needs {needed} steps of flow and weather up to {issued}, and the data has "
             f"{issue - observed[0] + 1}. Add earlier rows."
         )
-    if empty := [c for c in forecaster.inputs if record.data[c].iloc[: issue + 1].isna().all()]:
+    needed_inputs = (column for column in forecaster.inputs if column not in record.upstream)
+    if empty := [c for c in needed_inputs if record.data[c].iloc[: issue + 1].isna().all()]:
         raise HydrocastError(f"The data has no value of {', '.join(empty)} up to {issued}.")
     return issue
 
@@ -146,6 +171,8 @@ def _require_rows_ahead(record: Record, issue: int, last_lead: int, task: Task) 
             f"{need}. After the last flow, on {format_time(record.times[issue])}, add rows "
             f"to {format_time(record.times[issue] + steps * record.step)} that hold "
             f"{', '.join(columns) or 'the time'} and no flow."
+            + " Or give a forecast in dataset.weather_forecasts."
+            * task.future_weather
         )
     if len(blank := np.argwhere(ahead.isna().to_numpy())):
         row, column = blank[0]

@@ -16,6 +16,11 @@ CHANGEABLE = ("dataset.", "output.", "clean.valid.")
 def forecast_settings(run: Run, given: Mapping[str, Any]) -> dict[str, Any]:
     """`given` holds the user's values by their dotted keys."""
     settings = run.config
+    is_older = "weather_forecasts" not in settings["dataset"] and not run.saw_weather_ahead
+    if is_older and given.get("dataset.weather_forecasts"):
+        raise HydrocastError(
+            f"{run.path} is from a release that took no weather forecasts. Run it again."
+        )
     if run.manifest["format_version"] == 1:
         settings = settings_of_format_1(settings, run.basins)
     else:

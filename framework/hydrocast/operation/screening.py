@@ -8,12 +8,11 @@ from hydrocast.base.errors import HydrocastError
 from hydrocast.base.times import format_time
 from hydrocast.data.cleaning import Cleaning
 from hydrocast.data.record import Record
-from hydrocast.data.suspects import POSSIBLE
-from hydrocast.data.variables import variable_of
+from hydrocast.data.suspects import CODES, POSSIBLE
+from hydrocast.data.variables import UPSTREAM, variable_of
 from hydrocast.operation.status import format_flow
 
 CLOCK_SLACK = pd.Timedelta(days=1)  # no time zone is further off than this
-CODES = [999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999]
 CODE_RATIO = 2  # times the highest value known, past which such a number is no measurement
 
 
@@ -47,7 +46,9 @@ def without_impossible(record: Record, past: pd.DataFrame, inputs: list[str]) ->
             is_code &= values > CODE_RATIO * values.mask(is_code).ffill().fillna(0)
         low, high = _possible(variable, record.step)
         is_impossible = (values < min(low, known.min())) | (values > max(high, known.max()))
-        if is_impossible.sum() > values.count() / 2:
+        if variable == UPSTREAM:  # one that reads far too low is dead, which must not stop the rest
+            is_impossible = values < min(known.min(), known.min() / 10)
+        elif is_impossible.sum() > values.count() / 2:
             first = values[is_impossible].head(1)
             raise HydrocastError(
                 f"Most of {column} is impossible, such as {first.item():g} on "

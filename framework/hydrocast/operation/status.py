@@ -7,7 +7,7 @@ import pandas as pd
 
 
 class Doubt(NamedTuple):
-    kind: Literal["late", "filled", "stuck", "spike", "outside", "unit"]
+    kind: Literal["late", "filled", "stuck", "spike", "outside", "unit", "degraded"]
     reason: str
     leads: Sequence[int] | None = None  # the rows that it touches; by default, all
 

@@ -20,6 +20,7 @@ from hydrocast.report.scores import Scores
 from hydrocast.report.standings import Standings
 from hydrocast.report.verdict import Verdict
 from hydrocast.report.wording import counted, lead_names, listed, tested, unit_once
+from hydrocast.report.worth import weather_worth
 from hydrocast.results.units import UNSTATED
 
 # In bytes. With the plotting library, a page stays under 20 MB.
@@ -110,14 +111,14 @@ def _text(standings: Standings) -> Data:
     where = places["name"].iloc[0] or places.index[0]
     span = leads[0] if len(leads) == 1 else unit_once(f"{leads[0]} to {leads[-1]}")
     upper_bound = comparison.first.saw_weather_ahead
-    weather = "given the weather that came" if upper_bound else "from the past alone"
-    task = f"forecasts {span} ahead, {weather}"
+    task = f"forecasts {span} ahead, {_weather(comparison)}"
     uncompared = notes.uncompared(comparison)
     return {
         "where": where if len(places) == 1 else counted(len(places), "basin"),
         "task": "a free run from the observed weather" if comparison.is_free_run else task,
         "tested": tested(comparison),
         "verdict": Verdict(standings),
+        "weather_worth": weather_worth(comparison),
         "reference": comparison.ranked[0].name,
         "upper_bound": upper_bound,
         "has_mean": any(forecast.column == "mean" for forecast in comparison.ranked),
@@ -129,6 +130,15 @@ def _text(standings: Standings) -> Data:
         "gaps": notes.gaps(comparison),
         "settings": {name: _settings(comparison.runs[name].config) for name in standings.runs},
     }
+
+
+def _weather(comparison: Comparison) -> str:
+    if comparison.first.saw_weather_ahead:
+        return "given the weather that came"
+    has_forecasts = ["forecast" in run.weather_sources for run in comparison.runs.values()]
+    if not any(has_forecasts):
+        return "from the past alone"
+    return f"{'with' if all(has_forecasts) else 'with and without'} weather forecasts"
 
 
 def _settings(config: Data) -> str:

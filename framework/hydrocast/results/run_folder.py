@@ -87,7 +87,22 @@ class Run:
     @property
     def saw_weather_ahead(self) -> bool:
         """If so, as in every free run, the skill is an upper bound on a real forecast's."""
-        return bool(self.config["protocol"].get("future_weather", True))
+        if self.config["protocol"].get("future_weather", True):
+            return True
+        return "observed" in self.weather_sources
+
+    @cached_property
+    def weather_sources(self) -> set[str]:
+        """Where the basins' weather ahead came from: any of `none`, `forecast` and `observed`."""
+        if self.manifest["format_version"] == 1 or not self.has_results:
+            return set()
+        return set(self.basins.get("weather_ahead", ()))
+
+    @cached_property
+    def weather_worth(self) -> pd.DataFrame | None:
+        """With weather forecasts, the test's `mae_skill` by `basin`, `lead` and `weather_ahead`."""
+        file = self.path / "weather_worth.csv"
+        return read_csv(file, text_columns("basin", "weather_ahead")) if file.exists() else None
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -224,7 +239,8 @@ def common_basins(runs: list[Run]) -> list[str]:
 
 
 def _same_rules(run: Run, other: Run) -> bool:
-    return all(run.config[key] == other.config[key] for key in ("protocol", "bands", "band_by"))
+    is_alike = (run.config[key] == other.config[key] for key in ("protocol", "bands", "band_by"))
+    return all(is_alike) and run.saw_weather_ahead == other.saw_weather_ahead
 
 
 def _same_flows(runs: list[Run]) -> bool:

@@ -57,7 +57,7 @@ def basin_table(basin: BasinSplit, inputs: list[str], notes: Sequence[Note]) -> 
     test_flow = np.nan_to_num(basin.observed[basin.fold.test], nan=np.inf)
     row["test_hash"] = hashlib.sha256(test_flow.astype(np.float32).tobytes()).hexdigest()[:16]
     row["missing_flow"] = int(np.isnan(record.flow).sum())
-    row["missing_weather"] = int(record.inputs.isna().to_numpy().sum())
+    row["missing_weather"] = int(record.without_upstream().inputs.isna().to_numpy().sum())
     row["filled"] = int(record.filled.to_numpy().sum())
     row["weather"] = "\n".join(inputs)
     row["known_ahead"] = "\n".join(record.known_ahead)

@@ -1,5 +1,6 @@
 """Put inputs and targets on a common scale, using the training period alone."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,7 +21,10 @@ class Scaler:
     @classmethod
     def standard(cls, rows: Floats) -> Self:
         """To a mean of 0 and a standard deviation of 1 on `rows`, whose gaps are ignored."""
-        return cls._of(np.nanmean(rows, axis=0), np.nanstd(rows, axis=0))
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # a lead that no weather run reaches is empty
+            return cls._of(np.nanmean(rows, axis=0), np.nanstd(rows, axis=0))
 
     @classmethod
     def min_max(cls, rows: Floats) -> Self:

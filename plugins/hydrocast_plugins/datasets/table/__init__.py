@@ -9,14 +9,13 @@ from typing import NoReturn
 
 from hydrocast import FileDataset, HydrocastError, Loader, Record
 from hydrocast.sheets import SUFFIXES, WORKBOOKS, unpacked
-from hydrocast_plugins.datasets.table.formats import parquet
 from hydrocast_plugins.datasets.table.formats.frames import RowsLoader, counting_rows, split_frame
 from hydrocast_plugins.datasets.table.formats.gauges import by_station, has_flow, no_flow
 from hydrocast_plugins.datasets.table.formats.joined import series_record
 from hydrocast_plugins.datasets.table.options import Options
 from hydrocast_plugins.datasets.table.records import Stations, build_record, read_stations
 from hydrocast_plugins.datasets.table.rows import read_rows
-from hydrocast_plugins.toolkit.io import formats
+from hydrocast_plugins.toolkit.io import formats, parquet
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries
 
 

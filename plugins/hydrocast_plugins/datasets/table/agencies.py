@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hydrocast.sheets import Row
-from hydrocast_plugins.datasets.table.names import stated_unit, tidy
+from hydrocast_plugins.toolkit.io.column_names import stated_unit, tidy
 
 
 class Convention(NamedTuple):

@@ -9,7 +9,8 @@ from hydrocast.sheets import SERIAL, LineError, Sheet, holds_numbers, is_date, n
 from hydrocast_plugins.datasets.table.agencies import convention
 from hydrocast_plugins.datasets.table.context import unit_around
 from hydrocast_plugins.datasets.table.flow_column import with_one_flow
-from hydrocast_plugins.datasets.table.names import (
+from hydrocast_plugins.datasets.table.options import Options, unit_choices
+from hydrocast_plugins.toolkit.io.column_names import (
     AS_THEY_STAND,
     UNKNOWN,
     Column,
@@ -19,7 +20,6 @@ from hydrocast_plugins.datasets.table.names import (
     stated_unit,
     tidy,
 )
-from hydrocast_plugins.datasets.table.options import Options, unit_choices
 from hydrocast_plugins.toolkit.io.units import UNITS, parse_unit
 
 __all__ = ["CALENDAR", "PLACE", "Column", "assign", "assign_stations"]

@@ -6,7 +6,8 @@ from pathlib import Path
 from hydrocast.sheets import LineError, Sheet, unpacked
 from hydrocast_plugins.datasets.table.agencies import convention
 from hydrocast_plugins.datasets.table.kinds import first_filled, is_unit_column, other_kind
-from hydrocast_plugins.datasets.table.names import (
+from hydrocast_plugins.datasets.table.options import unit_choices
+from hydrocast_plugins.toolkit.io.column_names import (
     NAMES,
     OTHER_QUANTITY,
     Column,
@@ -14,7 +15,6 @@ from hydrocast_plugins.datasets.table.names import (
     recognise,
     tidy,
 )
-from hydrocast_plugins.datasets.table.options import unit_choices
 from hydrocast_plugins.toolkit.io.units import UNITS, parse_unit
 
 VOLUME_RATE = re.compile(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hydrocast.sheets import LineError, Sheet, holds_numbers, no_header
 from hydrocast_plugins.datasets.table.context import other_quantity
-from hydrocast_plugins.datasets.table.names import (
+from hydrocast_plugins.toolkit.io.column_names import (
     BOOKKEEPING,
     NOT_OBSERVED,
     OTHER_QUANTITY,

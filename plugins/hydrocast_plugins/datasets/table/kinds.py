@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from hydrocast.sheets import LineError, Sheet, first_line
 from hydrocast_plugins.datasets.table.agencies import convention
-from hydrocast_plugins.datasets.table.names import names_flow, recognise, tidy
 from hydrocast_plugins.datasets.table.options import Options
+from hydrocast_plugins.toolkit.io.column_names import names_flow, recognise, tidy
 from hydrocast_plugins.toolkit.io.units import parse_unit
 
 QUANTITY = (

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from hydrocast.sheets import Layout, LineError, Numbers, Row, first_line, read_sheet
-from hydrocast_plugins.datasets.table.names import stated_unit, tidy
 from hydrocast_plugins.datasets.table.options import Options
+from hydrocast_plugins.toolkit.io.column_names import stated_unit, tidy
 
 EARTH_RADIUS_M = 6_371_000
 _NAMES = {

@@ -10,11 +10,11 @@ from hydrocast.sheets import LineError, first_line
 from hydrocast_plugins.datasets.table.clock import DAY, Timed, on_clock
 from hydrocast_plugins.datasets.table.columns import PLACE, Column
 from hydrocast_plugins.datasets.table.gap_codes import gap_codes
-from hydrocast_plugins.datasets.table.names import UNKNOWN, stated_unit, tidy
 from hydrocast_plugins.datasets.table.options import AMOUNTS, Options, unit_choices
 from hydrocast_plugins.datasets.table.places import read_places
 from hydrocast_plugins.datasets.table.rows import TableRows, label, read_station_rows
 from hydrocast_plugins.datasets.table.totals import per_step
+from hydrocast_plugins.toolkit.io.column_names import UNKNOWN, stated_unit, tidy
 from hydrocast_plugins.toolkit.io.units import UNITS, flow_per_mm, parse_unit
 
 # A median above this is in another unit, or is another quantity.

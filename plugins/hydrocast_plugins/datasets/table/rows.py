@@ -23,8 +23,8 @@ from hydrocast.sheets import (
 )
 from hydrocast_plugins.datasets.table.columns import CALENDAR, Column, assign, assign_stations
 from hydrocast_plugins.datasets.table.kinds import rows_of_flow
-from hydrocast_plugins.datasets.table.names import is_value_name, recognise, tidy
 from hydrocast_plugins.datasets.table.options import Options
+from hydrocast_plugins.toolkit.io.column_names import is_value_name, recognise, tidy
 
 
 @dataclass(frozen=True)

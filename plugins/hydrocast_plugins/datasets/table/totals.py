@@ -7,7 +7,7 @@ import pandas as pd
 
 from hydrocast import Floats, HydrocastError, commonest_step, format_step
 from hydrocast_plugins.datasets.table.clock import DAY, Timed
-from hydrocast_plugins.datasets.table.names import Column
+from hydrocast_plugins.toolkit.io.column_names import Column
 from hydrocast_plugins.toolkit.io.units import parse_unit
 
 HIGHEST_PET_MM = 25

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,10 +21,13 @@ from hydrocast import (
     format_time,
 )
 from hydrocast_plugins.models.anchored_lstm import backflow, starts
+from hydrocast_plugins.models.anchored_lstm.ensemble import fit_ensemble, widened
 from hydrocast_plugins.models.anchored_lstm.features import memory
 from hydrocast_plugins.models.anchored_lstm.fingerprints import fingerprints, seen_span
+from hydrocast_plugins.models.anchored_lstm.members import with_members
 from hydrocast_plugins.models.anchored_lstm.pretrained.features import MEMORY
 from hydrocast_plugins.models.anchored_lstm.settings import AnchoredSettings
+from hydrocast_plugins.models.anchored_lstm.upstream.routing import fit_routing, routed
 from hydrocast_plugins.toolkit.neural import PipelineModel
 
 if TYPE_CHECKING:
@@ -58,6 +62,7 @@ class AnchoredLstm(AnchoredSettings, PipelineModel):
         return seen_span(record, weights) if (weights := self._pretrained_weights()) else None
 
     def fit_region(self, basins: Sequence[tuple[Record, Training]]) -> Fit:
+        basins = [(record.without_upstream(), training) for record, training in basins]
         self._require_epochs("a regional network starts from no weights")
         fit = super().fit_region([(backflow.raised(*basin)[0], basin[1]) for basin in basins])
         layout = np.array(starts.layout(basins[0][0], basins[0][1].task))
@@ -65,6 +70,21 @@ class AnchoredLstm(AnchoredSettings, PipelineModel):
         return replace(fit, state={**fit.state, **facts, **fingerprints([r for r, _ in basins])})
 
     def fit(self, record: Record, training: Training) -> Fit:
+        fit = self._fit_network(record.without_upstream(), training)
+        if training.task.free_run or not len(record.flow[training.validation]):
+            return fit
+        network = partial(self._network_forecast, fit.state, training.task)
+        routing = fit_routing(record, training, partial(network, record))
+        state = {**fit.state, **routing.state, **fit_ensemble(record, training, network)}
+        return Fit(state, fit.diagnostics, (*fit.notes, *routing.notes))
+
+    def forecast(self, state: State, record: Record, issues: Positions, task: Task) -> Forecast:
+        network = partial(self._network_forecast, state, task)
+        forecast = widened(network(record, issues), state, record, issues, task, network)
+        forecast = routed(forecast, state, record, issues, task.leads)
+        return with_members(forecast, record, issues, network) if self.flow_members else forecast
+
+    def _fit_network(self, record: Record, training: Training) -> Fit:
         weights, reason = (training.shared, "") if self.regional else self._start(record, training)
         if not weights:
             self._require_epochs(reason or "no pretrained weights are in use")
@@ -74,8 +94,10 @@ class AnchoredLstm(AnchoredSettings, PipelineModel):
         fit = super().fit(record, replace(training, shared=shared))
         return Fit({**fit.state, "shift": np.array(shift)}, fit.diagnostics, (*notes, *fit.notes))
 
-    def forecast(self, state: State, record: Record, issues: Positions, task: Task) -> Forecast:
-        shift = float(state.get("shift", 0))
+    def _network_forecast(
+        self, state: State, task: Task, record: Record, issues: Positions
+    ) -> Forecast:
+        record, shift = record.without_upstream(), float(state.get("shift", 0))
         forecast = super().forecast(state, backflow.shifted(record, shift), issues, task)
         assert isinstance(forecast, Forecast)
         return backflow.lowered(forecast, shift)

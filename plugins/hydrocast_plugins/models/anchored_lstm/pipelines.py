@@ -17,8 +17,8 @@ from hydrocast_plugins.toolkit.neural.batches import Sequences
 from hydrocast_plugins.toolkit.neural.pipeline import Pipeline
 
 USUAL_UNITS, USUAL_DENSE = 16, 64
-TUNING_EPOCHS = 0.125  # of the epochs, for the shipped network, which is much the larger
-TUNING_RATE = 0.006  # of the learning rate; more undoes what other rivers taught
+TUNING_EPOCHS = 1 / 16  # of the epochs, for the shipped network, which is much the larger
+TUNING_RATE = 0.008  # of the learning rate; more undoes what other rivers taught
 
 
 def pipeline_for(model: AnchoredSettings, task: Task, state: State) -> Pipeline:
@@ -56,6 +56,7 @@ def _shipped(model: AnchoredSettings, task: Task, state: State) -> Pipeline:
     width, features = state["weights.0.past.0.weight"].shape
     blocks = sum(name.startswith("weights.0.") and name.endswith(".back.bias") for name in state)
     sizes = features, width, blocks, len(state["weights.0.mix.bias"]), task.leads
+    epochs = math.ceil(TUNING_EPOCHS * model.epochs)
     return Pipeline(
         task=task,
         leads=task.leads,
@@ -64,9 +65,10 @@ def _shipped(model: AnchoredSettings, task: Task, state: State) -> Pipeline:
         backbone=lambda *_: nn.ModuleList(RiverNetwork(*sizes) for _ in range(members)),
         head=RatioHead(),
         objective=RatioObjective,
-        schedule=replace(model, epochs=math.ceil(TUNING_EPOCHS * model.epochs)),
+        schedule=replace(model, epochs=epochs, batch_size=math.ceil(model.batch_size / 2)),
         fewest_examples=FEWEST_EXAMPLES,
-        fewest_batches=8,
+        fewest_batches=3,
         tuning_rate=TUNING_RATE,
+        knows_forecasts=True,
         weight_type="float16",
     )

@@ -15,6 +15,8 @@ class AnchoredSettings(Schedule):
     run folder that was made with `model.regional=true`."""
     members: PositiveInt = 1
     """Networks to train and average. More give a little more skill, in as many times the time."""
+    flow_members: bool = False
+    """Also give flow members, at least one for each of the weather's, for intervals on volumes."""
     units: PositiveInt | None = None
     """Train a network from scratch, with so many units in its LSTM layer. Such a one has 16."""
     dense: PositiveInt | None = None
@@ -24,7 +26,7 @@ class AnchoredSettings(Schedule):
     attributes: tuple[str, ...] = ()
     """The basin attributes that a regional network takes as inputs."""
     epochs: NonNegativeInt = 16
-    """The most passes over the training period. The shipped network is tuned for an eighth of
+    """The most passes over the training period. The shipped networks are tuned for a sixteenth of
     them, and 0 uses pretrained weights as they are."""
     patience: PositiveInt = 16
     batch_size: PositiveInt = 768

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hydrocast import HydrocastError, Record, Run, State, Task, format_step
+from hydrocast import RAIN_CORRELATION, HydrocastError, Record, Run, State, Task, format_step
 from hydrocast_plugins.losses.blend import Blend
 from hydrocast_plugins.models.anchored_lstm.features import DAY
-from hydrocast_plugins.models.anchored_lstm.pretrained.forecast_errors import RAIN_CORRELATION
 
 SHIPPED = files("hydrocast_plugins.models.anchored_lstm.pretrained") / "weights.npz"
 
@@ -21,10 +20,12 @@ def shipped_weights() -> State:
 
 
 def repeated(weights: State, members: int) -> State:
-    """The weights of one network, once for each member."""
+    """The weights of the shipped networks, once for each member."""
+    parts = [name.split(".", 2) for name in weights if name.startswith("weights.")]
+    networks = len({number for _, number, _ in parts})
     return {
-        name.replace("weights.0.", f"weights.{member}."): values
-        for name, values in weights.items()
+        f"{kind}.{int(number) + member * networks}.{rest}": weights[f"{kind}.{number}.{rest}"]
+        for kind, number, rest in parts
         for member in range(members)
     }
 

@@ -63,17 +63,22 @@ class PipelineModel(Model, Schedule):
         return self.regional
 
     def fit_region(self, basins: Sequence[tuple[Record, Training]]) -> Fit:
-        return self.pipeline(basins[0][1].task, {}).fit_region(basins)
+        shared = [(self._inputs(record), training) for record, training in basins]
+        return self.pipeline(basins[0][1].task, {}).fit_region(shared)
 
     def fit(self, record: Record, training: Training) -> Fit:
-        return self.pipeline(training.task, training.shared).fit(record, training)
+        return self.pipeline(training.task, training.shared).fit(self._inputs(record), training)
 
     def forecast(
         self, state: State, record: Record, issues: Positions, task: Task
     ) -> Floats | Forecast:
         first = max(0, int(issues.min()) + 1 - self.memory(record.step))
         recent = replace(record, data=record.data.iloc[first:], filled=record.filled.iloc[first:])
-        return self.pipeline(task, state).forecast(state, recent, issues - first)
+        return self.pipeline(task, state).forecast(state, self._inputs(recent), issues - first)
+
+    def _inputs(self, record: Record) -> Record:
+        """Each basin has its own gauges upstream, which a shared network cannot read."""
+        return record.without_upstream() if self.regional else record
 
 
 @dataclass(frozen=True, kw_only=True)

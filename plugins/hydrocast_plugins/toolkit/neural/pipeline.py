@@ -24,6 +24,15 @@ from hydrocast_plugins.toolkit.neural.parts import Basin, Head, Inputs, Objectiv
 from hydrocast_plugins.toolkit.neural.schedule import Schedule
 from hydrocast_plugins.toolkit.neural.training import load_weights, torch_session, train, weights_of
 
+LEAST_ARCHIVE = pd.Timedelta(days=60)
+NO_RUNS_TO_LEARN = Note(
+    "The weather forecasts are not used, as they cover under 60 days of the training period. "
+    "Choose a later split.train.",
+    "warning",
+)
+
+_last_network: dict[object, tuple[nn.Module, State]] = {}
+
 
 class Prepared(NamedTuple):
     basin: Basin
@@ -52,6 +61,7 @@ class Pipeline:
         fewest_batches: Batches shrink until an epoch has this many.
         tuning_rate: The share of the learning rate at which a regional or pretrained network is
             tuned to each basin, if validation shows a gain. At 0 it is used as it is.
+        knows_forecasts: Whether the network can use weather forecasts that it was not trained on.
         weight_type: The numpy type in which weights are saved.
     """
 
@@ -70,6 +80,7 @@ class Pipeline:
     )
     fewest_batches: int = 1
     tuning_rate: float = 0.0
+    knows_forecasts: bool = False
     weight_type: str = "float32"
 
     def fit_region(self, basins: Sequence[tuple[Record, Training]]) -> Fit:
@@ -80,6 +91,9 @@ class Pipeline:
 
     def fit(self, record: Record, training: Training) -> Fit:
         """Train on one basin, from any regional network in `training.shared`."""
+        ignores_runs = not (self.knows_forecasts or self._can_learn_runs(record, training))
+        notes = [NO_RUNS_TO_LEARN] if ignores_runs and record.weather_runs else []
+        record = replace(record, weather_runs=None) if ignores_runs else record
         prepared = self._prepare(record, training, training.shared)
         if not training.shared:
             fit = self._train([prepared], self.schedule)
@@ -88,11 +102,11 @@ class Pipeline:
             fit = self._train([prepared], replace(self.schedule, learning_rate=rate))
         else:
             fit = Fit(training.shared)
-        state = {**fit.state, **prepared.basin.state}
+        state = {**fit.state, **prepared.basin.state, "ignores_runs": np.array(ignores_runs)}
         outputs = partial(self._outputs, state, prepared.rows)
         calibration = self.head.calibrate(prepared.basin, training, outputs)
-        notes = (*prepared.notes, *calibration.notes)
-        return Fit({**state, **calibration.state}, fit.diagnostics, notes)
+        said = (*notes, *prepared.notes, *calibration.notes)
+        return Fit({**state, **calibration.state}, fit.diagnostics, said)
 
     def forecast(self, state: State, record: Record, issues: Positions) -> Floats | Forecast:
         """The flow at the leads after each of the `issues`, from a fitted `state`."""
@@ -101,6 +115,7 @@ class Pipeline:
 
     def basin(self, state: State, record: Record) -> Basin:
         """A `record` as the parts read it."""
+        record = replace(record, weather_runs=None) if state.get("ignores_runs") else record
         flow = self.inputs.flow(state, record, self.task)
         return Basin(record, self.task, self.leads, state, flow)
 
@@ -115,6 +130,12 @@ class Pipeline:
             load_weights(network, state)
         return network.eval()
 
+    def _can_learn_runs(self, record: Record, training: Training) -> bool:
+        if training.shared or self.task.future_weather or not record.weather_runs:
+            return bool(record.weather_runs)
+        ages = self.task.ahead(record, np.arange(len(record))[training.train], [1]).ages
+        return ages is not None and (ages >= 0).sum() * record.step >= LEAST_ARCHIVE
+
     def _prepare(self, record: Record, training: Training, shared: State) -> Prepared:
         """Fit all that comes before the network."""
         flow = self.inputs.fit_flow(record, training)
@@ -127,9 +148,17 @@ class Pipeline:
     def _outputs(self, state: State, rows: NDArray[np.float32], issues: Positions) -> Tensor:
         with torch_session(self.task.device, self.schedule.threads) as device:
             inputs, ends = (torch.tensor(values, device=device) for values in (rows, issues))
-            members = _members(self.network(rows.shape[1], state).to(device))
+            members = _members(self._loaded(rows.shape[1], state).to(device))
             sequences = Sequences(self.window - 1)
             return torch.stack([predict(one, inputs, ends, sequences) for one in members]).cpu()
+
+    def _loaded(self, inputs: int, state: State) -> nn.Module:
+        """The periods and the audit ask for one network many times, and it is slow to build."""
+        key = id(state), inputs, self.leads
+        if key not in _last_network:
+            _last_network.clear()
+            _last_network[key] = self.network(inputs, state), state  # which keeps its id its own
+        return _last_network[key][0]
 
     def _train(self, basins: Sequence[Prepared], schedule: Schedule) -> Fit:
         training, curves = basins[0].training, []

@@ -189,6 +189,39 @@ def test_a_row_needs_no_later_day_and_none_beyond_its_memory(day):
     assert features(recent, PROFILE)[-1] == pytest.approx(whole, rel=1e-5, abs=1e-6)
 
 
+def test_it_follows_a_source_that_comes_to_date_its_weather_a_day_late():
+    frame = fulda()
+    late = frame.assign(**frame[["precip", "temp"]].shift(1)["1986":]).fillna(frame)
+    split = "split.test=[1987,1988]", "split.validation=[1985,1985]"
+    as_dated, misdated = (
+        run(f"dataset.path={save(data)}", *split, "protocol.future_weather=true").medians()[
+            "mae_skill"
+        ]
+        for data in (frame, late)
+    )
+    assert misdated[2] > 0.85 * as_dated[2]
+
+
+def test_habits_find_when_a_river_answers_rain():
+    """The made-up river answers on the next day, and never before."""
+    tomorrow_after, tomorrow, today, _ = Profile.of(
+        Daily.of(Record.from_frame("a", river(3000)))
+    ).habits.answers[0, :4]
+    assert today > 0.5 and abs(tomorrow) < 0.05 and abs(tomorrow_after) < 0.05
+
+
+def test_sunshine_comes_from_radiation_in_any_unit_or_else_the_range_of_temperature():
+    frame = river(400)
+    sun = 8 + 3 * np.random.default_rng(0).standard_normal(400)
+
+    def sunshine(**columns):
+        return Daily.of(Record.from_frame("a", frame.assign(**columns))).sunshine()[60:]
+
+    assert sunshine(radiation=20 * sun) == pytest.approx(sunshine(tmin=1, tmax=1 + sun), abs=0.01)
+    assert sunshine(radiation=sun).std() == pytest.approx(1, abs=0.1)
+    assert not sunshine(tmin=frame.temp, tmax=frame.temp).any()
+
+
 def test_running_means_by_hand():
     assert means(np.array([2.0, 4, 9, 1]), (1, 3))[1] == pytest.approx([2, 3, 5, 14 / 3])
 

@@ -14,9 +14,9 @@ from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_float_dt
 from hydrocast import HydrocastError
 from hydrocast.sheets import FILL_VALUE, MISSING_NUMBERS, LineError, Sheet, first_line
 from hydrocast_plugins.datasets.table.columns import Column, assign
-from hydrocast_plugins.datasets.table.names import recognise, tidy
 from hydrocast_plugins.datasets.table.options import Options
 from hydrocast_plugins.datasets.table.rows import TableRows, sheet_rows
+from hydrocast_plugins.toolkit.io.column_names import recognise, tidy
 from hydrocast_plugins.toolkit.io.formats.series import not_a_record
 from hydrocast_plugins.toolkit.io.units import UNITS
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hydrocast import HydrocastError
-from hydrocast_plugins.datasets.table.names import recognise, tidy
 from hydrocast_plugins.datasets.table.options import Options
+from hydrocast_plugins.toolkit.io.column_names import recognise, tidy
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries, not_a_record
 from hydrocast_plugins.toolkit.io.units import parse_unit
 

@@ -69,7 +69,10 @@ class RiverNetwork(nn.Module):
 
     def scaled(self, rows: Tensor) -> Tensor:
         """Squeezed, so that a value far outside the training range does no harm."""
-        return SOFT_LIMIT * torch.asinh((rows - self.offset) / (SOFT_LIMIT * self.scale))
+        standard = (rows - self.offset) / (SOFT_LIMIT * self.scale)
+        # This is asinh, which torch computes several times slower.
+        size = standard.square().add_(1).sqrt_().add_(standard.abs()).log_()
+        return size.copysign_(standard).mul_(SOFT_LIMIT)
 
     def from_past(self, hidden: Tensor, days: int) -> Tensor:
         """The outputs with no weather ahead, as (outputs, days, cases)."""

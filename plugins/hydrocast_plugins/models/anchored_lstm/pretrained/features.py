@@ -28,9 +28,15 @@ def features(daily: Daily, profile: Profile) -> NDArray[np.float32]:
         *_of_temp(temp),
         *_of_stores(precip, temp, norms.precip),
     ]
-    rows = np.empty((len(flow), len(columns) + len(profile.traits)), np.float32)
-    rows[:, : len(columns)], rows[:, len(columns) :] = np.transpose(columns), profile.traits
-    return rows
+    tables = [
+        np.transpose(columns),
+        np.broadcast_to(profile.traits, (len(flow), len(profile.traits))),
+    ]
+    if profile.habits:
+        sun = daily.sunshine()
+        of_sun = np.transpose([sun, before(sun), before(sun, 2), *means(sun, (7,))])
+        tables += [profile.habits(daily, norms), of_sun]
+    return np.concatenate(tables, axis=1, dtype=np.float32)
 
 
 def _root(values: Floats) -> Floats:

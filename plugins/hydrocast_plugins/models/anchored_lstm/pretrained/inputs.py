@@ -3,38 +3,43 @@
 import numpy as np
 
 from hydrocast import Floats, State
-from hydrocast_plugins.models.anchored_lstm.pretrained.daily import Daily, mean_temperature
+from hydrocast_plugins.models.anchored_lstm.pretrained.daily import Daily
 from hydrocast_plugins.models.anchored_lstm.pretrained.features import features
-from hydrocast_plugins.models.anchored_lstm.pretrained.forecast_errors import (
-    RAIN_CORRELATION,
-    TEMP_ERROR,
-    temp_trust,
-)
+from hydrocast_plugins.models.anchored_lstm.pretrained.forecasts import Forecasts, weather_in
 from hydrocast_plugins.models.anchored_lstm.pretrained.profile import Profile
+from hydrocast_plugins.models.anchored_lstm.pretrained.trust import Trust
 from hydrocast_plugins.toolkit.neural.parts import Basin, Inputs
 
 
 class PretrainedInputs(Inputs):
     def fit(self, basin: Basin, train: slice) -> State:
-        """The profile also takes in the validation period, as a short record needs every day."""
-        return Profile.of(Daily.of(basin.record).part(slice(train.start, None))).state()
+        """This also takes in the validation period, as a short record needs every day."""
+        daily = Daily.of(basin.record)
+        profile = Profile.of(daily.part(slice(train.start, None))).state()
+        forecasts = _forecasts(basin, daily)
+        return {**profile, **Trust.of(forecasts, daily).state()} if forecasts else profile
 
     def rows(self, basin: Basin) -> Floats:
-        profile = Profile.from_state(basin.state)
-        return np.hstack([features(Daily.of(basin.record), profile), *_outlook(basin, profile)])
+        daily, profile = Daily.of(basin.record), Profile.from_state(basin.state)
+        outlook = _outlook(basin, daily, profile)
+        return np.concatenate([features(daily, profile), *outlook], axis=1, dtype=np.float32)
 
 
-def _outlook(basin: Basin, profile: Profile) -> list[Floats]:
+def _forecasts(basin: Basin, daily: Daily) -> Forecasts | None:
+    if basin.task.future_weather or not basin.record.weather_runs:
+        return None
+    issues, leads = np.arange(len(basin.record)), range(basin.leads[-1] + 2)
+    return Forecasts.of(basin.task.ahead(basin.record, issues, leads), daily)
+
+
+def _outlook(basin: Basin, daily: Daily, profile: Profile) -> list[Floats]:
     """The fields of an `Outlook`, each as (steps, days ahead); none if no weather is ahead."""
-    ahead = basin.task.ahead(basin.record, np.arange(len(basin.record)))
-    precip, *temps = map(ahead.variable, ("precip", "temp", "tmin", "tmax"))
-    temp = mean_temperature(*temps)
-    if precip is None and temp is None:
+    if forecasts := _forecasts(basin, daily):
+        precip, temp, of_precip, of_temp = Trust.from_state(basin.state)(forecasts)
+    elif basin.task.future_weather:
+        precip, temp = weather_in(basin.task.ahead(basin.record, np.arange(len(basin.record))))
+        of_precip = of_temp = np.ones(precip.shape)
+    else:
         return []
-    absent = np.full(ahead.values.shape[:2], np.nan)
-    values = [absent if found is None else found for found in (precip, temp)]
-    usual_trust = np.array([RAIN_CORRELATION, temp_trust(np.array(TEMP_ERROR))])[:, ahead.leads - 1]
-    trust = np.ones_like(usual_trust) if basin.task.future_weather else usual_trust
-    trusts = [~np.isnan(found) * by_lead for found, by_lead in zip(values, trust, strict=True)]
-    fields = [values[0].clip(min=0) / profile.norms.precip, values[1], *trusts]
-    return [field.astype(np.float32) for field in fields]
+    trusts = of_precip * np.isfinite(precip), of_temp * np.isfinite(temp)
+    return [precip / profile.norms.precip, temp, *trusts]

@@ -7,8 +7,10 @@ import numpy as np
 
 from hydrocast import Floats, State
 from hydrocast_plugins.models.anchored_lstm.features import DRY, Norms, before, liquid
-from hydrocast_plugins.models.anchored_lstm.pretrained.daily import YEAR, Daily
+from hydrocast_plugins.models.anchored_lstm.pretrained.daily import YEAR, Daily, correlation
+from hydrocast_plugins.models.anchored_lstm.pretrained.habits import Habits
 
+HABITS = "habits."
 HARMONICS = 3
 SEASON_DOUBT = 150  # in days; it draws the seasons of a short record towards none
 RAIN_LAGS = (-1, 0, 1, 2, 3)  # a rain product's day may start before or after the gauge's
@@ -19,6 +21,7 @@ class Profile:
     norms: Norms
     traits: Floats
     seasons: Floats  # (waves, 4): of the log flow, the rises, the rain and the temperature
+    habits: Habits | None  # None in a saved model whose network does not read them
 
     @classmethod
     def of(cls, known: Daily) -> Self:
@@ -35,15 +38,19 @@ class Profile:
             *_of_rain(precip, rain, known.flow / mean, change / norms.change),
             *_of_temp(precip, temp, change / norms.change),
         ]
-        return cls(norms, np.array(traits, float), _seasons(known.days, series))
+        seasons = _seasons(known.days, series)
+        return cls(norms, np.array(traits, float), seasons, Habits.of(known, norms))
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(Norms(*state["norms"]), state["traits"], state["seasons"])
+        saved = {n.removeprefix(HABITS): state[n] for n in state if n.startswith(HABITS)}
+        habits = Habits(**saved) if saved else None
+        return cls(Norms(*state["norms"]), state["traits"], state["seasons"], habits)
 
     def state(self) -> State:
         norms = np.array(astuple(self.norms))
-        return {"norms": norms, "traits": self.traits, "seasons": self.seasons}
+        habits = {HABITS + name: values for name, values in vars(self.habits).items()}
+        return {"norms": norms, "traits": self.traits, "seasons": self.seasons, **habits}
 
     def usual(self, days: Floats) -> Floats:
         """The four seasonal series on these days, as (4, days)."""
@@ -65,11 +72,6 @@ def _seasons(days: Floats, series: Floats) -> Floats:
     return weights
 
 
-def _correlation(first: Floats, second: Floats) -> float:
-    first, second = first - first.mean(), second - second.mean()
-    return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-9))
-
-
 def _of_flow(flow: Floats, level: Floats, change: Floats) -> list[float]:
     sizes = [np.abs(level - before(level, lead)).mean() for lead in (1, 3, 14)]
     falls = -change[change < 0] if (change < 0).any() else np.zeros(1)
@@ -78,8 +80,8 @@ def _of_flow(flow: Floats, level: Floats, change: Floats) -> list[float]:
         *np.log(np.add([*sizes, np.abs(rise).mean(), *np.quantile(falls, [0.25, 0.75])], 0.002)),
         *(level.mean(), level.std(), *np.quantile(level, [0.05, 0.5, 0.99])),
         *((change > 0).mean(), (change == 0).mean(), (flow == 0).mean()),
-        *(_correlation(signs, before(signs, lag)) for lag in (1, 2, 7)),
-        _correlation(rise, before(rise)),
+        *(correlation(signs, before(signs, lag)) for lag in (1, 2, 7)),
+        correlation(rise, before(rise)),
     ]
 
 
@@ -89,14 +91,14 @@ def _of_rain(precip: Floats, rain: Floats, flow: Floats, change: Floats) -> list
     rise = (flow - before(flow)).clip(min=0)
     return [
         *(np.log(precip.mean() + 0.3), (precip > 1).mean(), rain.mean()),
-        *(_correlation(rain, before(rain, lag)) for lag in (1, 2)),
+        *(correlation(rain, before(rain, lag)) for lag in (1, 2)),
         *np.arcsinh(response),
-        *(_correlation(change, values) for values in lagged),
-        *(_correlation(rise, before(precip, lag)) for lag in (0, 1, 2)),
+        *(correlation(change, values) for values in lagged),
+        *(correlation(rise, before(precip, lag)) for lag in (0, 1, 2)),
     ]
 
 
 def _of_temp(precip: Floats, temp: Floats, change: Floats) -> list[float]:
     warming = temp.clip(min=0) - before(temp, 3).clip(min=0)
     snow_share = 1 - liquid(precip, temp).sum() / (precip.sum() + 1e-9)
-    return [temp.mean(), temp.std(), (temp < 0).mean(), _correlation(change, warming), snow_share]
+    return [temp.mean(), temp.std(), (temp < 0).mean(), correlation(change, warming), snow_share]

@@ -24,8 +24,16 @@ STRETCH_DAYS = (700, 3600)
 RUN_UP = 30  # days before a stretch's first case
 # The shortest and longest record that a stretch's profile comes from, and the share of stretches.
 KNOWN_DAYS = {(60, 330): 0.12, (330, 1500): 0.33, (1500, 11000): 0.55}
-ABSENT = {(): 0.8, ("temp",): 0.08, ("precip",): 0.02, ("precip", "temp"): 0.1}
+ABSENT = {
+    (): 0.62,
+    ("sun",): 0.2,
+    ("temp", "sun"): 0.07,
+    ("precip",): 0.02,
+    ("precip", "temp", "sun"): 0.09,
+}
 GAPPY_SHARE = 0.1
+SHIFTED_SHARE = 0.6  # whose temperature is moved in time
+MISDATED_SHARE = 0.2  # in which, for some spells, the weather is dated a day off
 MOST_DRAWS = 12  # of one day, for each draw of a quiet one
 
 
@@ -85,16 +93,20 @@ def _stretches(record: Record, task: Task, rng: np.random.Generator) -> Iterator
     observed, whole = record.flow / mean, Daily.of(products[0])
     constants = _constants(products[0], mean, task)
     dailies = [Daily.of(product)._replace(flow=whole.flow / mean) for product in products]
-    # A river with several rain products is gone through twice.
-    for _ in dailies[:2]:
-        start = 0
-        while start < len(record) - 2 * RUN_UP:
-            days = slice(start, start + int(rng.integers(*STRETCH_DAYS)))
-            start = days.stop - RUN_UP - LONGEST_LEAD
-            names = list(ABSENT)[rng.choice(len(ABSENT), p=list(ABSENT.values()))]
-            absent: dict[str, Any] = dict.fromkeys(names)
-            daily = dailies[rng.integers(len(dailies))]._replace(**absent)
-            yield _stretch(daily, observed, days, constants, rng)
+    start = 0
+    while start < len(record) - 2 * RUN_UP:
+        days = slice(start, start + int(rng.integers(*STRETCH_DAYS)))
+        start = days.stop - RUN_UP - LONGEST_LEAD
+        names = list(ABSENT)[rng.choice(len(ABSENT), p=list(ABSENT.values()))]
+        absent: dict[str, Any] = dict.fromkeys(names)
+        daily = _from_another_source(dailies[rng.integers(len(dailies))], rng)._replace(**absent)
+        yield _stretch(daily, observed, days, constants, rng)
+
+
+def _from_another_source(daily: Daily, rng: np.random.Generator) -> Daily:
+    """Sources of temperature differ in their bias, and by up to half a day in their timing."""
+    temp, shift = daily.weather()[1], rng.uniform(-0.5, 0.5) * (rng.random() < SHIFTED_SHARE)
+    return daily._replace(temp=np.interp(daily.days + shift, daily.days, temp) + rng.normal(0, 0.8))
 
 
 def _constants(record: Record, mean: float, task: Task) -> Floats:
@@ -111,6 +123,8 @@ def _stretch(
 ) -> Stretch:
     known = _known_part(daily, rng)
     profile, part, observed = Profile.of(known), daily.part(days), observed[days]
+    if rng.random() < MISDATED_SHARE:
+        part = _misdated(part, rng)
     if rng.random() < GAPPY_SHARE:
         part, observed = _with_gaps(part, observed, rng)
     weather = [np.full(len(observed), np.nan) if v is None else v for v in (part.precip, part.temp)]
@@ -149,3 +163,14 @@ def _with_gaps(daily: Daily, observed: Floats, rng: np.random.Generator) -> tupl
         flow=daily.flow[last_seen], is_filled=np.maximum(daily.is_filled, is_gap)
     )
     return gappy, np.where(is_gap, np.nan, observed)
+
+
+def _misdated(daily: Daily, rng: np.random.Generator) -> Daily:
+    lengths = rng.integers(120, 700, len(daily.days) // 120 + 1)
+    shifts = np.repeat(rng.choice([-1, 0, 1], len(lengths), p=[0.3, 0.5, 0.2]), lengths)
+    days = np.arange(len(daily.days)) + shifts[: len(daily.days)]
+    precip, temp, sun = (
+        None if values is None else values.take(days, mode="clip")
+        for values in (daily.precip, daily.temp, daily.sun)
+    )
+    return daily._replace(precip=precip, temp=temp, sun=sun)

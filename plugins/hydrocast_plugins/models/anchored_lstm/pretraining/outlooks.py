@@ -3,14 +3,12 @@
 import torch
 from torch import Tensor
 
+from hydrocast import RAIN_CORRELATION, TEMP_ERROR
 from hydrocast_plugins.models.anchored_lstm.pretrained.backbone import Outlook
-from hydrocast_plugins.models.anchored_lstm.pretrained.forecast_errors import (
-    RAIN_CORRELATION,
-    TEMP_ERROR,
-    temp_trust,
-)
+from hydrocast_plugins.models.anchored_lstm.pretrained.trust import temp_trust
 
-FORECAST_SHARE = 0.3  # of the cases; the others get the weather that came
+FORECAST_SHARE = 0.35  # of the cases; the others get the weather that came
+OLD_SHARE = 0.15  # of the forecasts, which come from a run of some days ago
 SHORT_SHARE = 0.15  # of the cases, whose weather ends before the last lead
 USUAL_ROOT = 0.6  # the mean root of rain, in days of usual precipitation
 
@@ -21,11 +19,13 @@ def draw_outlook(precip: Tensor, temp: Tensor, other_precip: Tensor) -> Outlook:
     is_forecast = torch.rand(cases) < FORECAST_SHARE
     # Some forecasts are better than the usual ones, and some worse.
     wrongness = is_forecast * (0.6 * torch.randn(cases) - 0.15).exp()
-    correlation = torch.tensor(RAIN_CORRELATION[:days]).float()[:, None] ** wrongness
+    skipped = torch.randint(10, (cases,)) * (torch.rand(cases) < OLD_SHARE)
+    ages = (torch.arange(days)[:, None] + skipped).clamp(max=len(RAIN_CORRELATION) - 1)
+    correlation = torch.tensor(RAIN_CORRELATION)[ages] ** wrongness
     root, other = (values.nan_to_num().sqrt() - USUAL_ROOT for values in (precip, other_precip))
     root = USUAL_ROOT + correlation * root + (1 - correlation**2).clamp(min=0).sqrt() * other
-    rain = root.relu() ** 2 * (0.15 * is_forecast * torch.randn(cases)).exp()
-    error = torch.tensor(TEMP_ERROR[:days]).float()[:, None] * wrongness.sqrt()
+    rain = root.relu() ** 2 * (0.25 * is_forecast * torch.randn(cases)).exp()
+    error = torch.tensor(TEMP_ERROR)[ages] * wrongness.sqrt()
     # A forecast that is too warm on one day tends to be so on the next.
     noise = 0.6 * torch.randn(cases) + 0.8 * torch.randn(days, cases)
     length = torch.randint(1, days + 1, (cases,)).where(torch.rand(cases) < SHORT_SHARE, days)

@@ -11,11 +11,11 @@ from hydrocast_plugins.models.anchored_lstm.pretrained.backbone import RiverNetw
 from hydrocast_plugins.models.anchored_lstm.pretraining.corpus import Corpus
 from hydrocast_plugins.models.anchored_lstm.pretraining.outlooks import draw_outlook
 
-WIDTH, BLOCKS, UNITS = 128, 4, 48
-STEPS, BATCH_SIZE = 40_000, 2048
-RATE, WEIGHT_DECAY = 2e-3, 0.1
+WIDTH, BLOCKS, UNITS = 80, 4, 48
+STEPS, BATCH_SIZE = 30_000, 2048
+RATE, WEIGHT_DECAY = 3e-3, 0.1
 WARM_UP_STEPS, FALLING_SHARE = 50, 0.7
-HORIZONS = (3, 3, 3, 3, 3, 7, 3, 3, 2, 14)  # of successive batches; most users ask for few days
+HORIZONS = (3, 3, 3, 7, 3, 3, 3, 7, 3, 14)  # of successive batches; most users ask for few days
 
 log = logging.getLogger(__name__)
 

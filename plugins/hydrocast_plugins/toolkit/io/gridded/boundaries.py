@@ -1,4 +1,4 @@
-"""Basin polygons, and the share of each that lies in each NLDAS-2 cell."""
+"""Basin polygons, and the share of each that lies in each cell of a grid."""
 
 import hashlib
 import json
@@ -20,6 +20,8 @@ from hydrocast_plugins.toolkit.io.gridded.naming import Naming
 from hydrocast_plugins.toolkit.io.gridded.nldas import CELL, COLUMNS, ROWS, SOUTH, WEST
 
 EARTH_RADIUS_KM = 6371.0072  # of the sphere with the Earth's surface area
+# A subset drawn to a basin's bounding box can lose slivers along its edges.
+LEAST_COVER = 0.95
 CONVERT = "Convert it with: ogr2ogr -t_srs EPSG:4326 basins.geojson FILE"
 
 
@@ -43,27 +45,37 @@ class Outline:
 
     def shares(self) -> tuple[Positions, Floats]:
         """The cells that the polygon overlaps, and the share of its whole area in each."""
+        lows, lefts = SOUTH + CELL * np.arange(ROWS), WEST + CELL * np.arange(COLUMNS)
+        shares = self.shares_of(lows, lefts, CELL, CELL).ravel()
+        return np.flatnonzero(shares), shares[shares > 0]
+
+    def shares_of(self, lows: Floats, lefts: Floats, height: float, width: float) -> Floats:
+        """The share of the polygon's area in each cell of any grid, as (rows, columns).
+
+        Args:
+            lows: The southern edge of each row, in degrees.
+            lefts: The western edge of each column.
+            height: The size of a cell from south to north.
+            width: Its size from west to east.
+        """
         west, south, east, north = self.bounds
-        rows = _steps_over(south - SOUTH, north - SOUTH, ROWS)[:, None]
-        columns = _steps_over(west - WEST, east - WEST, COLUMNS)
-        left = WEST + CELL * columns
-        low, high = np.sin(np.radians(SOUTH + CELL * np.array([rows, rows + 1])))
-        boxes = shapely.box(left, low, left + CELL, high)
+        rows = np.flatnonzero((lows < north) & (lows + height > south))[:, None]
+        columns = np.flatnonzero((lefts < east) & (lefts + width > west))
+        left, (low, high) = lefts[columns], np.sin(np.radians([lows[rows], lows[rows] + height]))
+        boxes = shapely.box(left, low, left + width, high)
         shapely.prepare(self._shape)
         # Cutting is slow, so only the cells on the polygon's edge are cut.
         inside = shapely.covers(self._shape, boxes)
         edge = ~inside & shapely.intersects(self._shape, boxes)
-        areas = inside * CELL * (high - low)
+        areas = inside * width * (high - low)
         areas[edge] = shapely.area(shapely.intersection(self._shape, boxes[edge]))
-        return (rows * COLUMNS + columns)[areas > 0], areas[areas > 0] / self._shape.area
+        shares = np.zeros((len(lows), len(lefts)))
+        shares[rows, columns] = areas / self._shape.area
+        return shares
 
 
 def _equal_area(points: Floats) -> Floats:
     return np.column_stack([points[:, 0], np.sin(np.radians(points[:, 1]))])
-
-
-def _steps_over(low: float, high: float, count: int) -> Positions:
-    return np.arange(max(math.floor(low / CELL), 0), min(math.ceil(high / CELL), count))
 
 
 def read_outlines(

@@ -8,13 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from hydrocast import HydrocastError, Record
-from hydrocast_plugins.toolkit.io.gridded.boundaries import Outline
+from hydrocast_plugins.toolkit.io.gridded.boundaries import LEAST_COVER, Outline
 from hydrocast_plugins.toolkit.io.gridded.cache import CachedMeans, cached_means
 from hydrocast_plugins.toolkit.io.gridded.nldas import VARIABLES, HourReader
 from hydrocast_plugins.toolkit.io.repeats import merge_repeats
-
-# A subset drawn to a basin's bounding box can lose slivers along its edges.
-LEAST_COVER = 0.95
 
 
 def grid_readers(

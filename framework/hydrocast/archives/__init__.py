@@ -1,0 +1,1 @@
+"""From the rows of a file of weather forecasts to runs on a record's clock and step."""

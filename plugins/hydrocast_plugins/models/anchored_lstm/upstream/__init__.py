@@ -1,0 +1,1 @@
+"""What the gauges upstream add to the network's forecast."""
