@@ -33,6 +33,8 @@ from hydrocast_plugins.toolkit.neural import PipelineModel
 if TYPE_CHECKING:
     from hydrocast_plugins.toolkit.neural.pipeline import Pipeline
 
+FORECAST_EPOCHS = 3  # times as many tune the shipped weights, as an archive has ways of its own
+
 
 @dataclass(frozen=True, kw_only=True)
 class AnchoredLstm(AnchoredSettings, PipelineModel):
@@ -91,7 +93,10 @@ class AnchoredLstm(AnchoredSettings, PipelineModel):
         notes = [f"Trained from scratch, as {reason}."] if reason else []
         record, shift = backflow.raised(record, training)
         shared = {name: value for name, value in weights.items() if not name.startswith("seen.")}
-        fit = super().fit(record, replace(training, shared=shared))
+        has_runs = record.weather_runs and not training.task.future_weather
+        is_longer = has_runs and shared and self.pretrained is True
+        model = replace(self, epochs=FORECAST_EPOCHS * self.epochs) if is_longer else self
+        fit = PipelineModel.fit(model, record, replace(training, shared=shared))
         return Fit({**fit.state, "shift": np.array(shift)}, fit.diagnostics, (*notes, *fit.notes))
 
     def _network_forecast(

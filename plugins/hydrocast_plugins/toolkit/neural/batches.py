@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from hydrocast import Floats, Positions
 from hydrocast_plugins.toolkit.neural.parts import Batch
 
-ROWS_PER_PASS = 8192  # enough to be quick, few enough to stay in cache
+ROWS_PER_PASS = 4096  # enough to be quick, few enough to stay in cache
 
 
 class Sequences(NamedTuple):

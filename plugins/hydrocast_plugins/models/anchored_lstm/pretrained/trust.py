@@ -23,6 +23,7 @@ PREFIX = "trust."
 DOUBT = 20  # in days; it draws the figures of a small archive towards the usual ones
 FEWEST_DAYS = 60
 LEAST = 0.03  # at 0, the network would take the day for absent
+WORTH = 0.8  # a power; a real forecast errs much in timing, which the flow forgives
 LEVELS = np.concatenate([np.linspace(0, 0.9, 19), [0.94, 0.97, 0.99, 1]])
 
 
@@ -71,7 +72,7 @@ class Trust:
         rain = cases.rain + cases.terms @ weights
         self.weights[day] = weights
         self.forecast_roots[day], self.observed_roots[day] = np.quantile([rain, came], LEVELS, 1).T
-        found = max(correlation(rain, came), LEAST)
+        found = max(correlation(rain, came), LEAST) ** WORTH
         self.rain_correlation[day] = _blend(RAIN_CORRELATION[day], found, count)
 
     @classmethod
