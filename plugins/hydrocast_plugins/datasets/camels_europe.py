@@ -61,7 +61,8 @@ class Camels(FileDataset):
         frame = read_daily(path, choose)
         names = choose(list(frame.columns))
         frame = frame.rename(columns=names)
-        if "flow" not in frame or frame["flow"].isna().all():
+        is_lake = attributes.get("water_body_type") == "lake"
+        if "flow" not in frame or (is_lake and frame["flow"].isna().all()):
             raise HydrocastError(
                 f"{path} has no values of {self.variables['flow'][0]}. "
                 "Leave the basin out with dataset.basins."

@@ -66,12 +66,19 @@ class Caravan(FileDataset):
         )
         attributes, areas = read_attributes(tables, wanted), self.areas(files)
         return {
-            b: partial(self._record, b, files[b], attributes.get(b, {}), areas.get(b))
+            b: partial(
+                self._record, b, files[b], attributes.get(b, {}), areas.get(b), len(files) == 1
+            )
             for b in files
         }
 
     def _record(
-        self, basin: str, path: Path, attributes: dict[str, Any], given_area: float | None
+        self,
+        basin: str,
+        path: Path,
+        attributes: dict[str, Any],
+        given_area: float | None,
+        is_alone: bool,
     ) -> Record:
         area = given_area or attributes.get("area")
         if not isinstance(area, int | float) or area <= 0:
@@ -83,7 +90,8 @@ class Caravan(FileDataset):
         frame = (read_daily if path.suffix == ".csv" else _from_netcdf)(path, self._columns)
         names = self._columns(list(frame.columns))
         frame = frame[list(names)].rename(columns=names).astype(float)
-        if "flow" not in frame or not (frame["flow"] >= 0).any():
+        frame["flow"] = frame.get("flow", float("nan"))
+        if is_alone and not (frame["flow"] >= 0).any():  # beside others, it is ungauged
             raise HydrocastError(f"{path} has no streamflow values.")
         frame["flow"] = frame["flow"].where(frame["flow"] >= 0) * flow_per_mm(area, DAY)
         if "pet" in frame:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,12 +10,14 @@ from typing import NoReturn
 
 from hydrocast import FileDataset, HydrocastError, Loader, Record
 from hydrocast.sheets import SUFFIXES, WORKBOOKS, unpacked
+from hydrocast_plugins.datasets.table.columns import Column
 from hydrocast_plugins.datasets.table.formats.frames import RowsLoader, counting_rows, split_frame
-from hydrocast_plugins.datasets.table.formats.gauges import by_station, has_flow, no_flow
+from hydrocast_plugins.datasets.table.formats.gauges import by_station, has_flow, is_gauged, no_flow
 from hydrocast_plugins.datasets.table.formats.joined import series_record
 from hydrocast_plugins.datasets.table.options import Options
 from hydrocast_plugins.datasets.table.records import Stations, build_record, read_stations
-from hydrocast_plugins.datasets.table.rows import read_rows
+from hydrocast_plugins.datasets.table.rows import TableRows, read_rows
+from hydrocast_plugins.datasets.table.ungauged import gauged_column
 from hydrocast_plugins.toolkit.io import formats, parquet
 from hydrocast_plugins.toolkit.io.formats.series import TimeSeries
 
@@ -31,9 +34,10 @@ class Table(Options, FileDataset):
             return self._from_folder(stations)
         if parquet.is_parquet(self.path):
             parts = self._parquet_rows(self.path, stations)
-            areas = self.areas(parts)
+            areas, gauged = self.areas(parts), gauged_column(parts.values())
             return {
-                b: partial(self._from_frame, b, parts[b], stations, areas.get(b)) for b in parts
+                b: partial(self._from_frame, b, parts[b], stations, areas.get(b), gauged)
+                for b in parts
             }
         if format_name := self._format_of(self.path):
             found = formats.read_series(self.path, format_name)
@@ -53,9 +57,9 @@ class Table(Options, FileDataset):
             basins = {
                 site.removeprefix("USGS-"): rows for site, rows in basins.items()
             }  # as in RDB
-        areas = self.areas(basins)
+        areas, gauged = self.areas(basins), table.flow_column if table.has_flow else None
         return {
-            basin: partial(build_record, basin, rows, stations, self, areas.get(basin))
+            basin: partial(build_record, basin, rows, stations, self, areas.get(basin), gauged)
             for basin, rows in basins.items()
         }
 
@@ -72,8 +76,11 @@ class Table(Options, FileDataset):
     def _from_series(
         self, gauges: Mapping[str, list[TimeSeries]], stations: Stations, areas: Mapping[str, float]
     ) -> dict[str, Loader]:
+        any_gauged = any(is_gauged(found, self) for found in gauges.values())
         return {
-            basin: partial(series_record, basin, found, stations, self, areas.get(basin))
+            basin: partial(
+                series_record, basin, found, stations, self, areas.get(basin), any_gauged
+            )
             for basin, found in gauges.items()
         }
 
@@ -100,8 +107,9 @@ class Table(Options, FileDataset):
         for basin in gauges.keys() & tables.keys():
             raise _twice(tables[basin], gauges[basin][0].path, basin)
         areas = self.areas([*tables, *gauges])
+        gauged = gauged_column([partial(self._rows, file, stations) for file in tables.values()])
         loaders: dict[str, Loader] = {
-            basin: partial(self._from_file, basin, file, stations, areas.get(basin))
+            basin: partial(self._from_file, basin, file, stations, areas.get(basin), gauged)
             for basin, file in tables.items()
         }
         return self._from_series(gauges, stations, areas) | broken | loaders
@@ -120,24 +128,40 @@ class Table(Options, FileDataset):
         ]
         return sorted(files, key=lambda file: (file.suffix.lower() in parquet.SUFFIXES, file))
 
-    def _from_file(self, basin: str, file: Path, stations: Stations, area: float | None) -> Record:
-        if parquet.is_parquet(file):
-            load, *others = self._parquet_rows(file, stations).values()
-            _require_one(file, len(others) + 1)
-            return self._from_frame(basin, load, stations, area)
-        rows, *rest = read_rows(file, self, tuple(stations.places)).by_basin().values()
-        _require_one(file, len(rest) + 1)
-        return build_record(basin, rows, stations, self, area)
+    def _from_file(
+        self, basin: str, file: Path, stations: Stations, area: float | None, gauged: Column | None
+    ) -> Record:
+        with counting_rows() if parquet.is_parquet(file) else nullcontext():
+            rows = self._rows(file, stations, needs_flow=not gauged)
+            return build_record(basin, rows, stations, self, area, gauged)
 
-    def _parquet_rows(self, file: Path, stations: Stations) -> dict[str, RowsLoader]:
+    def _rows(self, file: Path, stations: Stations, needs_flow: bool = True) -> TableRows:
+        """The rows of a file in a folder."""
+        if parquet.is_parquet(file):
+            load, *others = self._parquet_rows(file, stations, needs_flow).values()
+            _require_one(file, len(others) + 1)
+            return load()
+        rows, *rest = read_rows(file, self, tuple(stations.places), needs_flow).by_basin().values()
+        _require_one(file, len(rest) + 1)
+        return rows
+
+    def _parquet_rows(
+        self, file: Path, stations: Stations, needs_flow: bool = True
+    ) -> dict[str, RowsLoader]:
+        frame = parquet.read_parquet(file)
         with counting_rows():
-            return split_frame(file, parquet.read_parquet(file), self, tuple(stations.places))
+            return split_frame(file, frame, self, tuple(stations.places), needs_flow)
 
     def _from_frame(
-        self, basin: str, load: RowsLoader, stations: Stations, area: float | None
+        self,
+        basin: str,
+        load: RowsLoader,
+        stations: Stations,
+        area: float | None,
+        gauged: Column | None,
     ) -> Record:
         with counting_rows():
-            return build_record(basin, load(), stations, self, area)
+            return build_record(basin, load(), stations, self, area, gauged)
 
 
 def _refuse(reason: str) -> NoReturn:

@@ -29,9 +29,11 @@ PLACE = ("area_km2", "latitude", "longitude")
 CLOCK = r"(?i)\d{1,4}([:.]\d\d)*( ?[ap]m)?"
 
 
-def assign(sheet: Sheet, options: Options, stations: tuple[str, ...]) -> list[Column]:
-    """The columns of a table with flow."""
-    chosen = _chosen(sheet, options)
+def assign(
+    sheet: Sheet, options: Options, stations: tuple[str, ...], needs_flow: bool = True
+) -> list[Column]:
+    """The columns of a basin's table. Unless it `needs_flow`, none of them may be the flow."""
+    chosen = _chosen(sheet, options, needs_flow)
     columns = []
     for position, header in enumerate(sheet.header):
         meaning = recognise(header, stations)
@@ -45,7 +47,9 @@ def assign(sheet: Sheet, options: Options, stations: tuple[str, ...]) -> list[Co
             column = _unchosen(sheet, column, options)
         columns.append(column)
     columns = _with_time(sheet, _without_derived(columns, {*chosen}, stations))
-    columns = with_one_flow(sheet, columns, is_chosen="flow" in options.columns)
+    is_chosen = "flow" in options.columns
+    if not is_chosen or any(variable == "flow" for variable, _ in chosen.values()):
+        columns = with_one_flow(sheet, columns, is_chosen, needs_flow)
     return _distinct(sheet, _with_units(sheet, columns, options))
 
 
@@ -66,7 +70,7 @@ def assign_stations(sheet: Sheet, options: Options, variable: str) -> list[Colum
     return _distinct(sheet, _with_units(sheet, _with_time(sheet, columns), options))
 
 
-def _chosen(sheet: Sheet, options: Options) -> dict[int, tuple[str, str]]:
+def _chosen(sheet: Sheet, options: Options, needs_flow: bool) -> dict[int, tuple[str, str]]:
     chosen = {}
     for variable, headers in options.columns.items():
         if variable != tidy(variable) or re.match("period$|predicted_|filled_", variable):
@@ -77,6 +81,8 @@ def _chosen(sheet: Sheet, options: Options) -> dict[int, tuple[str, str]]:
                 for i, name in enumerate(sheet.header)
                 if name and tidy(header) in (tidy(name), tidy(stated_unit(name)[0]))
             ]
+            if not matches and variable == "flow" and not needs_flow:
+                continue
             if not matches:
                 raise unknown(f"column of {sheet.path}:", header, sheet.header)
             if len(matches) > 1:

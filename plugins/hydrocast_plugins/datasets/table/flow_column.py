@@ -24,11 +24,15 @@ OTHER_UNIT = re.compile(
 )
 
 
-def with_one_flow(sheet: Sheet, columns: list[Column], is_chosen: bool) -> list[Column]:
+def with_one_flow(
+    sheet: Sheet, columns: list[Column], is_chosen: bool, needs_flow: bool
+) -> list[Column]:
     """Leave one column as the flow. `is_chosen` says that the user has named it."""
     named = [c for c in columns if c.variable == "flow" and not c.left_out]
     flows = [c for c in named if is_chosen or holds_numbers(sheet.cells[c.position])]
     flows = flows or _unnamed(sheet, columns, has_name=bool(named)) or named
+    if not flows and not needs_flow and any(sheet.header):
+        return columns
     best = [c for c in flows if _rank(c) == max(map(_rank, flows))]
     units = [parse_unit("flow", c.unit) for c in best]
     if len(set(map(_stem, best))) == 1 and all(units) and len(set(units)) == len(best):

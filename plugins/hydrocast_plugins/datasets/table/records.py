@@ -40,8 +40,17 @@ def read_stations(options: Options) -> Stations:
 
 
 def build_record(
-    basin: str, rows: TableRows, stations: Stations, options: Options, area_km2: float | None
+    basin: str,
+    rows: TableRows,
+    stations: Stations,
+    options: Options,
+    area_km2: float | None,
+    gauged: Column | None,
 ) -> Record:
+    """`gauged` is the flow column of another basin. Without one, this basin must have flow."""
+    has_unit = bool((flow := rows.flow_column or gauged) and flow.unit)
+    if not rows.has_flow and not gauged:
+        raise LineError(rows.path, rows.values.index[0], "from here on, every flow is missing.")
     place = {name: _constant(rows, name) for name in PLACE if name in rows.values}
     rows = replace(rows, values=rows.values.drop(columns=list(place)))
     rows = _without_unusable(_without_codes(rows), options)
@@ -54,7 +63,9 @@ def build_record(
     if options.stations and (unplaced := sorted(named - set(stations.places))):
         raise HydrocastError(f"{options.stations} lacks the station '{unplaced[0]}'. Add its row.")
     places = {name: xy for name, xy in stations.places.items() if name in named}
-    has_unit = any(c.unit for c in rows.columns if c.name == "flow" and not c.left_out)
+    if not rows.has_flow:
+        frame = frame.assign(flow=np.nan)
+        notes.append("It has no flow, and so is ungauged.")
     record = Record.from_frame(
         basin, frame, timed.step, stations=places, notes=tuple(notes), **place
     )
@@ -84,8 +95,6 @@ def _without_codes(rows: TableRows) -> TableRows:
 
 def _without_unusable(rows: TableRows, options: Options) -> TableRows:
     values = rows.values
-    if values["flow"].isna().all():
-        raise LineError(rows.path, values.index[0], "from here on, every flow is missing.")
 
     def reason(column: Column) -> str:
         if column.left_out or column.name not in values:

@@ -38,6 +38,14 @@ class TableRows:
     basins: "pd.Series[str] | None"
     notes: list[str]
 
+    @property
+    def flow_column(self) -> Column | None:
+        return next((c for c in self.columns if c.name == "flow" and not c.left_out), None)
+
+    @property
+    def has_flow(self) -> bool:
+        return "flow" in self.values and bool(self.values["flow"].notna().any())
+
     def by_basin(self) -> dict[str, "TableRows"]:
         if self.basins is None:
             return {unpacked(self.path).stem: self}
@@ -49,16 +57,20 @@ class TableRows:
         }
 
 
-def read_rows(path: Path, options: Options, stations: tuple[str, ...] = ()) -> TableRows:
+def read_rows(
+    path: Path, options: Options, stations: tuple[str, ...] = (), needs_flow: bool = True
+) -> TableRows:
     dialect = options.dialect(options.sheet)
-    rows = sheet_rows(read_sheet(path, _layout(options), dialect), options, stations)
+    rows = sheet_rows(read_sheet(path, _layout(options), dialect), options, stations, needs_flow)
     pa.default_memory_pool().release_unused()  # or the cells' memory stays taken
     return rows
 
 
-def sheet_rows(sheet: Sheet, options: Options, stations: tuple[str, ...]) -> TableRows:
+def sheet_rows(
+    sheet: Sheet, options: Options, stations: tuple[str, ...], needs_flow: bool
+) -> TableRows:
     sheet, notes = rows_of_flow(sheet, options)
-    rows = _rows(sheet, assign(sheet, options, stations))
+    rows = _rows(sheet, assign(sheet, options, stations, needs_flow))
     return replace(rows, notes=[*rows.notes, *notes])
 
 

@@ -27,7 +27,7 @@ RowsLoader = Callable[[], TableRows]
 
 
 def split_frame(
-    path: Path, frame: pd.DataFrame, options: Options, stations: tuple[str, ...]
+    path: Path, frame: pd.DataFrame, options: Options, stations: tuple[str, ...], needs_flow: bool
 ) -> dict[str, RowsLoader]:
     """For each basin in a table, a function that gives its rows.
 
@@ -36,6 +36,7 @@ def split_frame(
         frame: The table, with text for its headers. Its index is not read.
         options: The user's settings.
         stations: The ids of the weather stations.
+        needs_flow: Whether a table with no column of flow is refused.
     """
     for header in frame.columns:
         if re.fullmatch(FORECAST_COLUMN, tidy(header)) and "time" not in options.columns:
@@ -44,9 +45,10 @@ def split_frame(
         raise HydrocastError(f"{path} has no rows. Check dataset.path and dataset.basins.")
     frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
     if not _is_plain(frame, options):
-        basins = sheet_rows(_as_text(path, frame, options), options, stations).by_basin()
+        sheet = _as_text(path, frame, options)
+        basins = sheet_rows(sheet, options, stations, needs_flow).by_basin()
         return {basin: partial(replace, rows) for basin, rows in basins.items()}
-    columns = assign(_sample(path, frame, options), options, stations)
+    columns = assign(_sample(path, frame, options), options, stations, needs_flow)
     key = next((c.header for c in columns if c.name == "basin" and not c.left_out), None)
     if key is None:
         return {path.stem: partial(_rows, path, frame, columns, options)}

@@ -45,6 +45,11 @@ def has_flow(found: Sequence[TimeSeries], options: Options) -> bool:
     return any(_is_flow(series, options) and not series.is_forecast for series in found)
 
 
+def is_gauged(found: Sequence[TimeSeries], options: Options) -> bool:
+    """Whether such a series has any value."""
+    return has_flow([series for series in found if series.values.notna().any()], options)
+
+
 def no_flow(source: Path, found: Sequence[TimeSeries]) -> HydrocastError:
     """The error for series of which none is an observed flow."""
     for series in found:

@@ -27,11 +27,12 @@ def series_record(
     stations: Stations,
     options: Options,
     area_km2: float | None,
+    may_be_ungauged: bool,
 ) -> Record:
-    """The record of a station that has a flow among the series `found`."""
+    """The record of a station that has a flow, though perhaps empty, among the series `found`."""
     gauge = sort_series(found, options)
     flow = _whole(gauge.series[gauge.flow])
-    if flow.values.isna().all():
+    if flow.values.isna().all() and not may_be_ungauged:
         raise HydrocastError(f"{flow.path}: every flow of {basin} is missing.")
     kept, notes = _on_flows_steps(gauge, flow, options)
     options = replace(
@@ -41,7 +42,7 @@ def series_record(
     with counting_rows():
         rows = frame_rows(flow.path, _table(kept), options, tuple(stations.places))
         rows = replace(rows, notes=[*flow.notes, *notes])
-        record = build_record(basin, rows, stations, options, area_km2)
+        record = build_record(basin, rows, stations, options, area_km2, rows.flow_column)
     place = {"area_km2": area_km2, "latitude": flow.latitude, "longitude": flow.longitude}
     return replace(record, name=flow.name, **place)  # type: ignore[arg-type]
 
