@@ -10,7 +10,7 @@ from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.files import atomic, lease, write_csv
 from hydrocast.base.notes import Note
 from hydrocast.base.times import Dates, commonest_step, date_span, format_step, format_time
-from hydrocast.base.workers import Failure, run_calls
+from hydrocast.base.workers import Failure, run_calls, worker_count
 from hydrocast.data.ahead import Ahead
 from hydrocast.data.record import Record
 from hydrocast.data.usual_errors import RAIN_CORRELATION, TEMP_ERROR
@@ -83,5 +83,6 @@ __all__ = [
     "sweep",
     "unknown",
     "variable_of",
+    "worker_count",
     "write_csv",
 ]

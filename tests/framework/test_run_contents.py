@@ -8,12 +8,7 @@ import pytest
 
 import hydrocast
 from hydrocast import Dataset, Fit, Forecast, HydrocastError, Model, Note, Record
-from hydrocast.config.composition import compose
-from hydrocast.data.split import Fold, Split
-from hydrocast.engine.experiment import Experiment
-from hydrocast.engine.runner import run_experiment
-from hydrocast.interfaces.registry import installed
-from support import QUIET, river, run, save
+from support import river, run, save
 
 REGION_FITS = []
 
@@ -82,24 +77,6 @@ def test_a_regional_fit_and_its_notes_are_kept_and_outlive_a_failure():
     assert result.region_state()["mean"] == pytest.approx(mean)
     said = result.notes[result.notes.text.isin(["Pooled.", "Few basins."])]
     assert list(said.basin + " " + said.level) == ["a info", "a warning", "b info", "b warning"]
-
-
-def test_each_fold_has_its_own_fit_and_rows():
-    class Halves(Split):
-        def folds(self, record):
-            ends = (50, 100)
-            return [Fold(slice(0, n), slice(n, n + 20), slice(n + 20, n + 70)) for n in ends]
-
-    frame = river(200)
-    values = compose([*QUIET, f"dataset.path={save(frame)}", "model=regional_mean", "out=o"])
-    experiment = Experiment(values, installed())
-    experiment.split = Halves()
-    result = run_experiment(experiment, Path("o"), "halves")
-    means = [frame.flow[:50].mean(), frame.flow[:100].mean()]
-    assert [result.state("river", fold)["mean"] for fold in (1, 2)] == pytest.approx(means)
-    by_fold = result.forecasts.groupby("fold")
-    assert list(by_fold.predicted.mean()) == pytest.approx(means)
-    assert list(by_fold.issue_time.min()) == list(frame.index[[70, 120]])
 
 
 def test_a_dataset_needs_no_path_but_one_that_reads_files_is_told_to_give_it(registered):

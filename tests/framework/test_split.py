@@ -10,8 +10,8 @@ from support import river
 
 
 def edges(frame, **settings):
-    (fold,) = build(Split, settings, "split").folds(Record.from_frame("a", frame))
-    return [(period.start, period.stop) for period in fold]
+    (fold,) = build(Split, settings, "split").folds_of(Record.from_frame("a", frame)).values()
+    return [(period.start, period.stop) for period in fold.periods.values()]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,8 @@ def test_fractions_are_of_the_span_that_has_flow():
     ("settings", "message"),
     [
         ({"train": [2000, 2001], "test": ["2001-12-31", "2002"]}, "overlap"),
-        ({"train": [2002, 2003], "test": [2000, 2001]}, "out of order"),
+        ({"train": [2001, 2003], "test": [2000, 2001]}, "overlap"),
+        ({"by": "basin"}, "needs folds"),
         ({"train": 0.8, "test": 0.3}, "add up to 1.1"),
         ({"train": 0.5, "test": [2002, 2003]}, "mixes dates and fractions"),
         ({"test": ["01/02/2002", "01/02/2003"]}, "split.test cannot be"),

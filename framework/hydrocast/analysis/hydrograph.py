@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hydrocast.analysis.comparison import BasinFile, Comparison, RankedForecast
-from hydrocast.data.split import Fold
+from hydrocast.data.folds import PERIODS
 from hydrocast.data.variables import Floats, columns_of
 
 
@@ -35,11 +35,11 @@ class BasinHydrograph:
         self.step_days = float(self.step / np.timedelta64(1, "D"))
         ends = {
             name: [np.datetime64(place[f"{name}_{end}"], "s") for end in ("start", "end")]
-            for name in Fold._fields
+            for name in PERIODS
             if place[f"{name}_start"]
         }
-        start = min(first for first, _ in ends.values())
-        self.times = np.arange(start, ends["test"][1] + self.step, self.step)
+        start, end = min(map(min, ends.values())), max(map(max, ends.values()))
+        self.times = np.arange(start, end + self.step, self.step)
         self.periods = {
             name: slice(int((first - start) // self.step), int((last - start) // self.step) + 1)
             for name, (first, last) in ends.items()

@@ -55,6 +55,11 @@ def limit_workers(count: int | None) -> Iterator[None]:
         _most_workers.reset(token)
 
 
+def worker_count() -> int:
+    """The cores that the run may use: the setting `workers`, or else all."""
+    return int(_most_workers.get() or loky.cpu_count())
+
+
 def run_calls(
     calls: Mapping[str, Callable[[], T]], cluster: str | None = None
 ) -> Iterator[tuple[str, T | Failure]]:
@@ -67,7 +72,7 @@ def run_calls(
     Yields:
         Each call's key and its result or `Failure`, in the order in which they finish.
     """
-    processes = min(_most_workers.get() or loky.cpu_count(), len(calls))
+    processes = min(worker_count(), len(calls))
     if cluster and calls:
         yield from _spread(calls, RayPool(cluster))
     elif processes > 1:

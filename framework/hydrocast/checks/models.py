@@ -64,7 +64,7 @@ class ModelCase:
         self.watched = Watched(experiment.model)
 
     def fit(self, raw: Record) -> Fitted:
-        model, setup = cast(Model, self.watched), prepare(self.experiment, raw)[0]
+        model, setup = cast(Model, self.watched), next(iter(prepare(self.experiment, raw).values()))
         with TemporaryDirectory() as folder:
             record, training = setup.fit_arguments(Path(folder))
             if self.experiment.model.is_regional:
@@ -131,7 +131,7 @@ def _causal(case: ModelCase) -> None:
     if forecaster.task.free_run:  # it is given no flow that it could look at
         return
     # A leak may show only at flows that the test period lacks, in gaps, or on a drying river.
-    whole = slice(basin.fold.train.start, basin.fold.test.stop)
+    whole = slice(0, len(case.raw))
     issues = Rolling(leads=forecaster.task.leads).issues(basin, whole)
     gappy = _with_gaps(case.raw).assign(flow=case.raw.flow)
     for seed, data in enumerate([gappy, _with_dry_days(case.raw)]):

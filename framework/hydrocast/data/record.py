@@ -188,6 +188,11 @@ class Record:
             return self
         return self.with_inputs(list(self.inputs.columns.drop(upstream)))
 
+    def without_flow(self) -> Self:
+        """The record as if its river had no gauge."""
+        data, filled = self.data.assign(flow=np.nan), self.filled.assign(flow=False)
+        return replace(self, data=data, filled=filled).without_upstream()
+
     def on_clock(self, utc_offset: float | None) -> Self:
         """The same instants, stamped `utc_offset` hours from UTC.
 

@@ -39,7 +39,12 @@ class WeatherRuns:
             slice(np.maximum.accumulate(self.first_valid).searchsorted(earliest), None)
         )
 
-    def _part(self, runs: slice) -> Self:
+    def outside(self, first: np.datetime64, last: np.datetime64, step: pd.Timedelta) -> Self:
+        """The runs that cover no stamp from `first` to `last`, on a record of this `step`."""
+        ends = self.first_valid + (self.values.shape[1] - 1) * step.to_timedelta64()
+        return self._part(np.flatnonzero((ends < first) | (self.first_valid > last)))
+
+    def _part(self, runs: slice | Positions) -> Self:
         times = {"released": self.released[runs], "first_valid": self.first_valid[runs]}
         return type(self)(**times, values=self.values[runs], variables=self.variables)
 

@@ -1,47 +1,81 @@
 """The unit of work: one experiment on one basin, from its raw record to its tables."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
+from hydrocast.base.errors import HydrocastError
 from hydrocast.base.files import folder_name
 from hydrocast.base.notes import Note
+from hydrocast.data.folds import Fold
 from hydrocast.data.suspects import suspect_notes
 from hydrocast.engine.experiment import Experiment
 from hydrocast.engine.fold_setup import FoldSetup, prepare
 from hydrocast.engine.weather_notes import weather_notes, weather_source
 from hydrocast.engine.weather_worth import weather_worth
 from hydrocast.evaluation.missing_weather import refuse_missing_weather
-from hydrocast.evaluation.outcomes import Outcome, complete_periods
+from hydrocast.evaluation.outcomes import Outcome, complete_periods, pooled
 from hydrocast.evaluation.scoring import score
 from hydrocast.interfaces.dataset import Loader
-from hydrocast.interfaces.model import Fit
-from hydrocast.results.tables import basin_table, forecast_tables, notes_table, series_table
+from hydrocast.interfaces.model import Fit, State
+from hydrocast.results.tables import (
+    basin_table,
+    folds_table,
+    forecast_tables,
+    notes_table,
+    series_table,
+    testing_folds,
+)
 from hydrocast.results.weather_state import WeatherState
-from hydrocast.results.writer import FoldResult
+from hydrocast.results.writer import BasinResult
+
+
+class FoldRun(NamedTuple):
+    """A model's fit on one fold of a basin, and what it forecast."""
+
+    setup: FoldSetup
+    state: State
+    outcomes: list[Outcome]
+    references: dict[str, list[Outcome]]
+    notes: list[Note]
+    tables: dict[str, pd.DataFrame]  # its rows of the files that are not pooled over folds
 
 
 def run_basin(
-    experiment: Experiment, regions: Sequence[Fit], load: Loader, checkpoints: Path
-) -> list[FoldResult]:
-    """`regions` holds a regional model's shared fit for each fold."""
-    started, results = time.perf_counter(), []
-    raw = load()
+    experiment: Experiment,
+    regions: Mapping[int, Fit],
+    load: Loader,
+    checkpoints: Path,
+    left_out_of: int | None = None,
+) -> BasinResult:
+    """Fit and test a basin in each of its folds.
+
+    Args:
+        experiment: What is run.
+        regions: A regional model's shared fit for each fold.
+        load: Reads the basin's record.
+        checkpoints: A folder for work that should outlive a kill.
+        left_out_of: In a split by basin, the one fold that tests it.
+    """
+    started, raw, runs = time.perf_counter(), load(), {}
     digest = raw.digest()
-    for number, setup in enumerate(prepare(experiment, raw)):
+    for own_number, setup in prepare(experiment, raw, bool(left_out_of)).items():
+        number = left_out_of or own_number
+        if setup.basin.is_ungauged and number not in regions:
+            raise HydrocastError("No other basin has flows to learn from. Add some.")
         # A fit on other data must never resume from these checkpoints.
         folder = checkpoints / f"{digest[:16]}-{number}"
-        result = _run_fold(experiment, setup, regions[number] if regions else Fit(), folder)
-        seconds = round(time.perf_counter() - started, 3)
-        result.tables["basins.csv"][["hash", "seconds"]] = digest, seconds
-        results.append(result)
-    return results
+        runs[number] = _run_fold(experiment, setup, regions.get(number, Fit()), folder)
+    tables = _tables(experiment, runs)
+    tables["basins.csv"][["hash", "seconds"]] = digest, round(time.perf_counter() - started, 3)
+    return BasinResult({number: run.state for number, run in runs.items()}, tables)
 
 
-def _run_fold(experiment: Experiment, setup: FoldSetup, region: Fit, folder: Path) -> FoldResult:
+def _run_fold(experiment: Experiment, setup: FoldSetup, region: Fit, folder: Path) -> FoldRun:
     model, protocol, basin = experiment.model, experiment.protocol, setup.basin
     record, training = setup.fit_arguments(folder)
     fit = model.fit(record, replace(training, shared=region.state))
@@ -55,25 +89,63 @@ def _run_fold(experiment: Experiment, setup: FoldSetup, region: Fit, folder: Pat
     notes += suspect_notes(basin.cleaned)
     source = weather_source(setup)
     notes += weather_notes(setup, source)
+    references, state = protocol.references(basin), fit.state
     tables = {
         **forecast_tables(basin.raw, outcomes),
-        "series.parquet": series_table(basin, outcomes),
-        "scores.csv": _scores(experiment, outcomes),
-        "basins.csv": basin_table(basin, forecaster.inputs, notes).assign(weather_ahead=source),
+        **_score_tables(experiment, outcomes, references),
         "notes.csv": notes_table(notes),
         **{f"diagnostics/{folder_name(name)}.csv": rows for name, rows in fit.diagnostics.items()},
     }
-    if references := protocol.references(basin):
+    if setup.bias:
+        tested = [outcome for outcome in outcomes if outcome.period == "test"]
+        if source == "forecast" and experiment.config.weather_worth and not model.is_regional:
+            tables["weather_worth.csv"] = weather_worth(setup, tested, folder)
+        saved = WeatherState.of(setup.bias, forecaster, basin.raw, tested[0].issues)
+        state = {**state, **saved.arrays()}
+    return FoldRun(setup, state, outcomes, references, notes, tables)
+
+
+def _tables(experiment: Experiment, runs: Mapping[int, FoldRun]) -> dict[str, pd.DataFrame]:
+    """The basin's rows of each file. Its record and its row of facts pool the folds."""
+    last = runs[max(runs)]
+    folds = {number: run.setup.basin.fold for number, run in runs.items()}
+    basin = replace(last.setup.basin, fold=Fold.pooled(list(folds.values())))
+    outcomes = pooled([outcome for run in runs.values() for outcome in run.outcomes])
+    notes = list(dict.fromkeys(note for run in runs.values() for note in run.notes))
+    facts = basin_table(basin, last.setup.forecaster.inputs, notes)
+    whole = {
+        "series.parquet": series_table(basin, outcomes),
+        "basins.csv": facts.assign(weather_ahead=weather_source(last.setup)),
+    }
+    if experiment.split.folds == 1:
+        return last.tables | whole
+    parts = {"folds.csv": [folds_table(basin.raw, folds)]}
+    if experiment.split.has_time_folds:
+        references = {
+            name: pooled([one for run in runs.values() for one in run.references.get(name, ())])
+            for name in last.references
+        }
+        scores = _score_tables(experiment, outcomes, references)
+        parts |= {name: [table] for name, table in scores.items()}
+        whole["series.parquet"]["fold"] = testing_folds(basin.raw, folds)
+    else:
+        whole = {name: table.assign(fold=max(runs)) for name, table in whole.items()}
+    for number, run in runs.items():
+        for name, table in run.tables.items():
+            parts.setdefault(name, []).append(table.assign(fold=number))
+    joined = {name: pd.concat(tables).astype({"fold": "Int64"}) for name, tables in parts.items()}
+    return joined | whole
+
+
+def _score_tables(
+    experiment: Experiment, outcomes: list[Outcome], references: Mapping[str, list[Outcome]]
+) -> dict[str, pd.DataFrame]:
+    tables = {"scores.csv": _scores(experiment, outcomes)}
+    if references:
         tables["reference_scores.csv"] = pd.concat(
             _scores(experiment, found).assign(reference=name) for name, found in references.items()
         )
-    if not setup.bias:
-        return FoldResult(fit.state, tables)
-    tested = [outcome for outcome in outcomes if outcome.period == "test"]
-    if source == "forecast" and experiment.config.weather_worth and not model.is_regional:
-        tables["weather_worth.csv"] = weather_worth(setup, tested, folder)
-    saved = WeatherState.of(setup.bias, forecaster, basin.raw, tested[0].issues)
-    return FoldResult({**fit.state, **saved.arrays()}, tables)
+    return tables
 
 
 def _scores(experiment: Experiment, outcomes: list[Outcome]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """One job's settings, checked and built into plugins."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.settings import Names, Settings, build, values_of
 from hydrocast.base.workers import limit_workers
 from hydrocast.data.cleaning import Cleaning
+from hydrocast.data.networks import basin_folds
 from hydrocast.data.split import Split
 from hydrocast.engine.provenance import fingerprint, versions
 from hydrocast.evaluation.protocols import PROTOCOLS, Protocol
@@ -114,6 +115,15 @@ class Experiment:
         if self.task.free_run and config.band_by == "issue":
             raise HydrocastError("A free run has no flow at the issue time. Use band_by=observed.")
         self.model.check(self.task)
+        if (
+            self.split.by == "basin"
+            and self.model.needs_training
+            and not self.model.serves_ungauged
+        ):
+            raise HydrocastError(
+                "split.by=basin tests basins that no fit has seen, which needs a regional model. "
+                "Use model=regional_lstm or, for another network, add model.regional=true."
+            )
 
     @property
     def label(self) -> str:
@@ -123,6 +133,12 @@ class Experiment:
     def loaders(self, known_as: str = "") -> dict[str, Loader]:
         with limit_workers(self.config.workers):
             return self.registry.call(partial(self.dataset.open, known_as))
+
+    def basin_folds(self, basins: Collection[str]) -> dict[str, int]:
+        """The fold that leaves each basin out, if the split is by basin."""
+        if self.split.by != "basin":
+            return {}
+        return basin_folds(basins, self.dataset.gauge_rows(basins), self.split.folds)
 
     def manifest(self, label: str) -> dict[str, Any]:
         """The part of `run.json` that says what was run."""

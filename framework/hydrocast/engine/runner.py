@@ -21,7 +21,7 @@ from hydrocast.interfaces.dataset import Loader
 from hydrocast.interfaces.model import Fit
 from hydrocast.interfaces.registry import Registry
 from hydrocast.results.run_folder import Run, state_file
-from hydrocast.results.writer import LOCK, FoldResult, RunWriter, refuse_foreign
+from hydrocast.results.writer import LOCK, BasinResult, RunWriter, refuse_foreign
 
 LEASE_SECONDS = 30
 
@@ -45,12 +45,18 @@ def run_experiment(experiment: Experiment, folder: Path, label: str) -> Run:
 
 
 def _results(
-    experiment: Experiment, regions: list[Fit], loaders: Mapping[str, Loader], writer: RunWriter
-) -> Iterator[tuple[str, list[FoldResult] | Failure]]:
+    experiment: Experiment,
+    regions: dict[int, Fit],
+    loaders: Mapping[str, Loader],
+    writer: RunWriter,
+    left_out: Mapping[str, int],
+) -> Iterator[tuple[str, BasinResult | Failure]]:
     calls = {
         basin: partial(
             experiment.registry.call,
-            partial(run_basin, experiment, regions, load, writer.checkpoints(basin)),
+            partial(
+                run_basin, experiment, regions, load, writer.checkpoints(basin), left_out.get(basin)
+            ),
         )
         for basin, load in loaders.items()
     }
@@ -61,12 +67,12 @@ def _run_basins(
     experiment: Experiment, loaders: Mapping[str, Loader], writer: RunWriter, label: str
 ) -> dict[str, str]:
     """Run and save the basins that are not finished. Returns why any of them failed."""
-    regions = []
+    regions, left_out = {}, experiment.basin_folds(loaders)
     if experiment.model.is_regional:
         regions = experiment.registry.call(partial(fit_regions, experiment, loaders, writer))
     finished, failures = writer.finished(), {}
     waiting = {basin: load for basin, load in loaders.items() if basin not in finished}
-    results = _results(experiment, regions, waiting, writer)
+    results = _results(experiment, regions, waiting, writer, left_out)
     for basin, result in tqdm(
         results, label, len(loaders), leave=False, unit="basin", initial=len(finished), disable=None
     ):
@@ -75,10 +81,10 @@ def _run_basins(
     return failures
 
 
-def _save(writer: RunWriter, basin: str, folds: list[FoldResult]) -> str | None:
+def _save(writer: RunWriter, basin: str, result: BasinResult) -> str | None:
     """Returns why the model's results cannot be saved. A failing disk stops the whole run."""
     try:
-        writer.save(basin, folds)
+        writer.save(basin, result)
     except Exception as error:
         if isinstance(error, OSError) and error.errno != errno.ENAMETOOLONG:
             raise
@@ -100,7 +106,7 @@ def _repair_models(
         if damaged or (has_region and writer.is_damaged(None)):
             writer.start_again()
         return
-    for basin, result in _results(experiment, [], damaged, writer):
+    for basin, result in _results(experiment, {}, damaged, writer, experiment.basin_folds(loaders)):
         if isinstance(result, Failure):
             raise HydrocastError(f"Cannot repair the model of basin {basin}. {result.reason}")
         writer.save_states(basin, result)

@@ -1,16 +1,16 @@
 """A basin's periods, and a model's forecasts in them beside what came to pass."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hydrocast.base.errors import HydrocastError
 from hydrocast.base.times import format_time
+from hydrocast.data.folds import Fold
 from hydrocast.data.record import Record
-from hydrocast.data.split import Fold
 from hydrocast.data.variables import Floats, Positions
 from hydrocast.interfaces.forecast import Forecast
 from hydrocast.interfaces.metric import Sample
@@ -24,6 +24,7 @@ class BasinSplit:
     cleaned: Record
     fold: Fold
     seed: int
+    is_ungauged: bool = False  # whether its flow is kept from the fit and from a free run
 
     @cached_property
     def observed(self) -> Floats:
@@ -31,7 +32,10 @@ class BasinSplit:
 
     @property
     def training_flow(self) -> Floats:
-        return self.observed[self.fold.train]
+        """The flow at each position of the training period, but for those that are withheld."""
+        flow = self.observed.copy()
+        flow[self.fold.withheld] = np.nan
+        return flow[self.fold.train]
 
     def sample(self, valid: Positions, forecast: Forecast, reference: Floats) -> Sample:
         return Sample(
@@ -54,6 +58,33 @@ class Outcome(NamedTuple):
     valid: Positions
     forecast: Forecast
     sample: Sample
+
+
+def pooled(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """The outcomes of successive folds as one. A step that several share is the last one's."""
+    groups: dict[tuple[str, int], list[Outcome]] = {}
+    for outcome in outcomes:
+        groups.setdefault((outcome.period, outcome.lead), []).append(outcome)
+    found = []
+    for key, group in groups.items():
+        issues, valid, forecast, sample = zip(*(one[2:] for one in group[::-1]), strict=True)
+        rows = np.unique(np.concatenate(valid), return_index=True)[1]
+        found.append(Outcome(*key, *(_joined(p, rows) for p in (issues, valid, forecast, sample))))
+    return found
+
+
+def _joined(parts: Sequence[Any], rows: Positions) -> Any:
+    """Some rows of arrays laid end to end, or of each array that all the parts hold."""
+    first = parts[0]
+    if any(part is None for part in parts):
+        return None
+    if isinstance(first, Mapping):
+        shared = (key for key in first if all(key in part for part in parts))
+        return {key: _joined([part[key] for part in parts], rows) for key in shared}
+    if isinstance(first, Forecast | Sample):
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(first))
+        return type(first)(*(_joined(column, rows) for column in columns))
+    return np.concatenate(parts)[rows]
 
 
 def complete_periods(

@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, Field
 
 from hydrocast.base.notes import Note
 from hydrocast.base.settings import Settings
+from hydrocast.data.folds import NO_STEPS, PERIODS
 from hydrocast.data.record import Record
 from hydrocast.data.variables import Floats, Positions
 from hydrocast.evaluation.audit import audit, forecast_within
@@ -64,8 +65,8 @@ class Rolling(Settings):
 
     def outcomes(self, forecaster: Forecaster, basin: BasinSplit) -> list[Outcome]:
         outcomes = []
-        for name, period in basin.fold.periods.items():
-            if not len(issues := self.issues(basin, period)):
+        for name in PERIODS:
+            if not len(issues := self.issues(basin, *basin.fold.stretches(name))):
                 continue
             forecast = forecast_within(forecaster, basin.raw, issues)
             if name == "test":
@@ -75,8 +76,9 @@ class Rolling(Settings):
 
     def references(self, basin: BasinSplit) -> dict[str, list[Outcome]]:
         outcomes = []
-        for name, period in {**basin.fold.periods, "all": slice(0, len(basin.raw))}.items():
-            issues = self.issues(basin, period)
+        periods = {name: basin.fold.stretches(name) for name in PERIODS}
+        for name, stretches in {**periods, "all": [slice(0, len(basin.raw))]}.items():
+            issues = self.issues(basin, *stretches)
             flow = np.tile(basin.observed[issues, None], len(self.leads))
             outcomes += self._by_lead(basin, name, issues, Forecast(flow)) if len(issues) else []
         return {"persistence": outcomes}
@@ -88,9 +90,9 @@ class Rolling(Settings):
             ]
         return []
 
-    def issues(self, basin: BasinSplit, period: slice) -> Positions:
-        """The steps with an observed flow, whose last lead lies inside the period."""
-        issues = np.arange(period.start, period.stop - self.leads[-1])
+    def issues(self, basin: BasinSplit, *stretches: slice) -> Positions:
+        """The steps with an observed flow, whose last lead lies inside the same stretch."""
+        issues = np.r_[(NO_STEPS, *(slice(s.start, s.stop - self.leads[-1]) for s in stretches))]
         return issues[~np.isnan(basin.observed[issues])]
 
     def _by_lead(
@@ -120,8 +122,9 @@ class FreeRun(Settings):
 
     def outcomes(self, forecaster: Forecaster, basin: BasinSplit) -> list[Outcome]:
         seasonal = self._climatology(basin)
+        raw = basin.raw.without_flow() if basin.is_ungauged else basin.raw
         return [
-            self._outcome(basin, name, forecaster.simulate(basin.raw, period), seasonal)
+            self._outcome(basin, name, forecaster.simulate(raw, period), seasonal)
             for name, period in basin.fold.periods.items()
             if period.stop > period.start
         ]
@@ -146,7 +149,8 @@ class FreeRun(Settings):
             notes.append(Note(f"Not weather, so left out of a free run: {measured}. {IF_PLANNED}"))
         if is_trained and not forecaster.inputs:
             notes.append(Note("The record has no weather for a free run to follow.", "warning"))
-        if is_trained and len(basin.training_flow) * basin.raw.step < pd.Timedelta(days=365):
+        trained = len(basin.fold.steps("train")) * basin.raw.step
+        if is_trained and not basin.is_ungauged and trained < pd.Timedelta(days=365):
             cause = "Training covers less than a year, too little for a fair model or climatology."
             notes.append(Note(f"{cause} Go by NSE, not by skill.", "warning"))
         return notes
@@ -158,7 +162,8 @@ class FreeRun(Settings):
     def _outcome(
         self, basin: BasinSplit, name: str, forecast: Forecast, seasonal: Floats
     ) -> Outcome:
-        valid = np.arange(len(seasonal))[basin.fold.periods[name]]
+        valid = basin.fold.steps(name)
+        forecast = forecast.select(valid - basin.fold.periods[name].start)
         sample = basin.sample(valid, forecast, seasonal[valid])
         return Outcome(name, 0, np.full(len(valid), valid[0] - 1), valid, forecast, sample)
 

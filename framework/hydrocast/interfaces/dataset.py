@@ -97,7 +97,7 @@ class Dataset(Settings, ABC):
         """
         if self.area_km2:
             return dict.fromkeys(basins, self.area_km2)
-        rows = self._gauges(basins).items()
+        rows = self.gauge_rows(basins).items()
         return {b: gauge.numbers["area_km2"] for b, gauge in rows if "area_km2" in gauge.numbers}
 
     def open(self, known_as: str = "") -> dict[str, Loader]:
@@ -127,7 +127,7 @@ class Dataset(Settings, ABC):
             raise HydrocastError(
                 f"No basins found in {self.source}. Check dataset.path and .basins."
             )
-        gauges, is_alone = self._gauges(found), len(found) == 1
+        gauges, is_alone = self.gauge_rows(found), len(found) == 1
         loaders: dict[str, Loader] = {
             b: partial(self._load, b, found.get(b), gauges.get(b), is_alone) for b in basins
         }
@@ -165,7 +165,8 @@ class Dataset(Settings, ABC):
         """Such an id says nothing of the river, and new data may have any."""
         return self.path is not None and self.path.name.startswith(f"{basin}.")
 
-    def _gauges(self, basins: Collection[str]) -> dict[str, Gauge]:
+    def gauge_rows(self, basins: Collection[str]) -> dict[str, Gauge]:
+        """The rows of the table `gauges`, by their ids as `basins` spell them."""
         if self.gauges is None or not basins:
             return {}
         gauges = read_gauges(self.gauges, basins)

@@ -61,13 +61,17 @@ class Training:
 
     Attributes:
         task: What the fitted model will be asked.
-        train: The positions in the record to learn from.
-        validation: The positions on which to stop early, calibrate or choose.
+        train: The positions in the record to learn from. They may span the test, where no flow
+            is `observed` and other years' values stand in.
+        validation: The positions on which to stop early, calibrate or choose. They may come
+            before those of `train`.
         seed: The seed of every random number in the fit.
         checkpoints: A folder to create for work that should outlive a kill.
         shared: The state that `Model.fit_region` learnt.
         test_span: The first and last time of the test period, whose data the fit never sees.
         seen_span: What `Model.seen_span` found for this basin.
+        ungauged: Whether the regional fit must also serve basins without flow. For those, `fit`
+            gets a record whose flow is all NaN, and empty periods.
     """
 
     task: Task
@@ -78,6 +82,7 @@ class Training:
     shared: State = field(default_factory=dict)
     test_span: tuple[pd.Timestamp, pd.Timestamp] | None = None
     seen_span: tuple[pd.Timestamp, pd.Timestamp] | None = None
+    ungauged: bool = False
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,11 @@ class Model(Settings, ABC):
         """Whether `fit_region` runs before the basins' own fits."""
         return False
 
+    @property
+    def serves_ungauged(self) -> bool:
+        """Whether its regional fit can serve a basin whose flow no fit has seen."""
+        return False
+
     def check(self, task: Task) -> None:
         """Raise `HydrocastError` for a `task` that the model cannot do, before any data is read."""
         if task.free_run and type(self).simulate is Model.simulate:
@@ -151,7 +161,7 @@ class Model(Settings, ABC):
         """Learn from one basin.
 
         Args:
-            record: The basin's record as of the end of the validation period.
+            record: The basin's record as of the end of its training and validation.
             training: The periods, the task and the seed.
 
         Returns:

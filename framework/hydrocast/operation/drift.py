@@ -74,6 +74,8 @@ def check_code(
     filled = series[list(data.add_prefix("filled_").columns)].to_numpy()
     raw = replace(like, data=data.mask(filled), filled=data.isna() & False)
     test = np.flatnonzero(series["period"] == "test")
+    if "fold" in series:  # the saved model is the last fold's
+        test = test[series["fold"].to_numpy()[test] == series["fold"].max()]
     if weather:
         again, saved = without_runs(forecaster, raw, weather.issues), weather.flows
     elif forecaster.task.free_run:

@@ -60,15 +60,17 @@ class Drawing:
         }
 
     def _steps(self, graph: BasinHydrograph, events: list[Event]) -> tuple[Positions, bool]:
-        """The floods first, then the test period, and the earlier periods if room is left."""
+        """The floods first, then the test period, and the other periods if room is left."""
         room, whole = (int(size / _bytes_per_step(graph)) for size in (self.room, self.whole_room))
         floods = [_thin(graph, event.window, max(room // 12, 25)) for event in events]
         room = max(room - OVERHEAD_STEPS - sum(map(len, floods)), FEWEST_STEPS)
         test = graph.periods["test"]
         parts = [_thin(graph, test, min(room, MOST_STEPS))]
         left = min(room - len(parts[0]), MOST_STEPS if len(graph.times) <= whole else EARLIER_STEPS)
-        if test.start and left >= min(test.start, FEWEST_STEPS):
-            parts.append(_thin(graph, slice(0, test.start), left))
+        others = [slice(0, test.start), slice(test.stop, len(graph.times))]
+        others = [part for part in others if part.stop > part.start]
+        if others and left >= min(sum(p.stop - p.start for p in others), FEWEST_STEPS):
+            parts += [_thin(graph, part, left // len(others)) for part in others]
         return np.unique(np.concatenate(parts + floods)), len(parts) > 1
 
 

@@ -12,7 +12,7 @@ from hydrocast.analysis.comparison import Comparison
 from hydrocast.base.files import read_csv, text_columns
 from hydrocast.base.notes import Note
 from hydrocast.report.wording import counted, listed
-from hydrocast.results.run_folder import Run, common_basins
+from hydrocast.results.run_folder import Run, common_basins, ungauged
 
 MOST_NOTES = 100
 MOST_WARNINGS = 8
@@ -70,7 +70,7 @@ def uncompared(comparison: Comparison) -> list[str]:
     given = {
         basin for run in runs for table in (run.basins, run.failures) for basin in table["basin"]
     }
-    return sorted(given.difference(common_basins(runs)))
+    return sorted(given.difference(common_basins(runs), *map(ungauged, runs)))
 
 
 def failed_jobs(runs: Sequence[Run], report: Path) -> list[NoteLine]:

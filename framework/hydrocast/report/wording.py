@@ -9,6 +9,12 @@ import pandas as pd
 from hydrocast.analysis.comparison import Comparison
 from hydrocast.base.times import format_step, format_time
 
+FOLDS = {
+    "time": "of time",
+    "origin": "that roll forward",
+    "basin": "of basins left out of training",
+}
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -84,4 +90,6 @@ def tested(comparison: Comparison) -> str:
     fewest, most = int(rows["count"].min()), int(rows["count"].max())
     count = counted(most, "step" if comparison.is_free_run else "forecast")
     each = " a basin" if len(rows) > 1 else ""
-    return f"{span}, on {f'{fewest:,} to ' if fewest < most else ''}{count}{each}"
+    folds, by = comparison.first.folding
+    pooled = f", pooled over {folds} folds {FOLDS[by]}" if folds > 1 else ""
+    return f"{span}, on {f'{fewest:,} to ' if fewest < most else ''}{count}{each}{pooled}"

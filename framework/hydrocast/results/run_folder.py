@@ -21,6 +21,7 @@ PERIOD_ENDS = [f"{p}_{end}" for p in ("train", "validation", "test") for end in 
 BASIN_TEXT = ["basin", "name", "flow_unit", "weather", "known_ahead", "notes", "hash", "test_hash"]
 SCORE_TYPES = {"basin": "string", "period": "string", "lead": "int64", "band": "string"}
 SCORE_TYPES |= {"metric": "string", "value": "float64", "n": "int64", "reference": "string"}
+SCORE_TYPES |= {"fold": "int64"}
 
 
 def fold_suffix(fold: int) -> str:
@@ -80,6 +81,12 @@ class Run:
         return dict(self.manifest["config"])
 
     @property
+    def folding(self) -> tuple[int, str]:
+        """The settings `split.folds` and `split.by`."""
+        split = self.config["split"]
+        return split.get("folds", 1), split.get("by", "time")
+
+    @property
     def has_results(self) -> bool:
         """Whether the run came to its end with at least one basin done."""
         return self.manifest["status"] in {"complete", "partial"}
@@ -106,7 +113,10 @@ class Run:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """A row for each basin, period, lead, flow band and metric."""
+        """A row for each basin, period, lead, flow band and metric.
+
+        With folds by time there is one for each `fold`, and one with none that pools them.
+        """
         return read_csv(self.path / "scores.csv", SCORE_TYPES)
 
     @cached_property
@@ -118,10 +128,15 @@ class Run:
         return read_csv(file, SCORE_TYPES)
 
     def score_parts(self, of_references: bool = False) -> Iterator[pd.DataFrame]:
-        """The model's scores or the references', in parts, so that memory stays flat."""
+        """The model's scores or the references', pooled over folds. Parts keep memory flat."""
         file = self.path / ("reference_scores.csv" if of_references else "scores.csv")
         if file.exists():
-            yield from read_csv_parts(file, SCORE_TYPES)
+            yield from map(self._pooled, read_csv_parts(file, SCORE_TYPES))
+
+    def _pooled(self, scores: pd.DataFrame) -> pd.DataFrame:
+        if "fold" not in scores or self.folding[1] == "basin":
+            return scores
+        return scores[scores["fold"].isna()]
 
     def scores_where(self, condition: str, of_references: bool = False) -> pd.DataFrame:
         """The model's scores, or the references', that meet a `condition` of `DataFrame.query`."""
@@ -148,6 +163,13 @@ class Run:
         if self.manifest["format_version"] == 1:
             return basins_of_format_1(basins, self.saw_weather_ahead)
         return basins
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        """The periods of each `basin` and `fold`. A run that is not cross-validated has fold 1."""
+        if not (file := self.path / "folds.csv").exists():
+            return self.basins.assign(fold=1)[["basin", "fold", *PERIOD_ENDS]]
+        return read_csv(file, text_columns("basin", *PERIOD_ENDS))
 
     @cached_property
     def notes(self) -> pd.DataFrame:
@@ -177,9 +199,10 @@ class Run:
         only = None if basin is None else [("basin", "==", basin)]
         return pd.read_parquet(self.path / "series.parquet", columns=columns, filters=only)
 
-    def state(self, basin: str, fold: int = 1) -> State:
-        """What the model learnt on `basin` in a `fold`, counted from 1."""
-        return read_state(state_file(self.path, basin, fold))
+    def state(self, basin: str, fold: int | None = None) -> State:
+        """What the model learnt on `basin` in a `fold`, counted from 1. By default, its last."""
+        own = self.folds.loc[self.folds["basin"] == basin, "fold"]
+        return read_state(state_file(self.path, basin, fold or max(own, default=1)))
 
     def region_state(self, fold: int = 1) -> State:
         """What a regional model learnt from all basins together in a `fold`, counted from 1."""
@@ -192,7 +215,7 @@ class Run:
             period: `train`, `validation` or `test`.
             band: `all`, or a band of flows such as `0-0.1`.
         """
-        return median_scores(self.scores, period, band)
+        return median_scores(self._pooled(self.scores), period, band)
 
 
 def median_scores(scores: pd.DataFrame, period: str = "test", band: str = "all") -> pd.DataFrame:
@@ -234,13 +257,22 @@ def comparable_groups(runs: list[Run]) -> list[list[Run]]:
 
 
 def common_basins(runs: list[Run]) -> list[str]:
-    """The basins that every one of the runs finished."""
-    return sorted(set.intersection(*(set(run.basins["basin"]) for run in runs)))
+    """The basins that every one of the runs finished, and that have a flow to be judged by."""
+    return sorted(set.intersection(*(set(run.basins["basin"]) - ungauged(run) for run in runs)))
+
+
+def ungauged(run: Run) -> set[str]:
+    """The basins that were simulated, and have no observed flow at all."""
+    basins = run.basins
+    return set(basins.loc[~basins["has_flow"], "basin"]) if "has_flow" in basins else set()
 
 
 def _same_rules(run: Run, other: Run) -> bool:
-    is_alike = (run.config[key] == other.config[key] for key in ("protocol", "bands", "band_by"))
-    return all(is_alike) and run.saw_weather_ahead == other.saw_weather_ahead
+    def rules(one: Run) -> list[object]:
+        settings = (one.config[key] for key in ("protocol", "bands", "band_by"))
+        return [*settings, one.folding, one.saw_weather_ahead]
+
+    return rules(run) == rules(other)
 
 
 def _same_flows(runs: list[Run]) -> bool:

@@ -1,13 +1,14 @@
 """One basin's rows of the tables in a run folder."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from hydrocast.base.notes import Note
 from hydrocast.base.times import format_time
+from hydrocast.data.folds import Fold
 from hydrocast.data.record import Record
 from hydrocast.evaluation.outcomes import BasinSplit, Outcome
 
@@ -50,10 +51,8 @@ def basin_table(basin: BasinSplit, inputs: list[str], notes: Sequence[Note]) -> 
         row[key] = np.nan if getattr(record, key) is None else float(getattr(record, key))
     row["flow_unit"] = record.flow_unit or ""
     row["step_seconds"] = int(record.step.total_seconds())
-    for name, period in basin.fold.periods.items():
-        times = record.times[period]
-        ends = map(format_time, times[[0, -1]]) if len(times) else ("", "")
-        row |= zip((f"{name}_start", f"{name}_end"), ends, strict=True)
+    row |= _period_ends(record, basin.fold)
+    row["has_flow"] = not np.isnan(basin.observed).all()
     test_flow = np.nan_to_num(basin.observed[basin.fold.test], nan=np.inf)
     row["test_hash"] = hashlib.sha256(test_flow.astype(np.float32).tobytes()).hexdigest()[:16]
     row["missing_flow"] = int(np.isnan(record.flow).sum())
@@ -63,6 +62,30 @@ def basin_table(basin: BasinSplit, inputs: list[str], notes: Sequence[Note]) -> 
     row["known_ahead"] = "\n".join(record.known_ahead)
     row["notes"] = "\n".join(map(str, notes))
     return pd.DataFrame([row])
+
+
+def folds_table(record: Record, folds: Mapping[int, Fold]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"fold": number, **_period_ends(record, fold), "gap_steps": fold.gap}
+        for number, fold in folds.items()
+    )
+
+
+def testing_folds(record: Record, folds: Mapping[int, Fold]) -> "pd.Series[int]":
+    """At each step, the number of the fold that tests it, if any does."""
+    numbers = pd.Series(pd.NA, range(len(record)), "Int64")
+    for number, fold in folds.items():
+        numbers.iloc[fold.test] = number
+    return numbers
+
+
+def _period_ends(record: Record, fold: Fold) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name, period in fold.periods.items():
+        times = record.times[period]
+        ends = map(format_time, times[[0, -1]]) if len(times) else ("", "")
+        found |= zip((f"{name}_start", f"{name}_end"), ends, strict=True)
+    return found
 
 
 def notes_table(notes: Sequence[Note]) -> pd.DataFrame:

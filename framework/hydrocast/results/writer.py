@@ -27,9 +27,9 @@ from hydrocast.results.units import common_unit, metrics_in
 LOCK = ".lease"
 
 
-class FoldResult(NamedTuple):
-    state: State
-    tables: dict[str, pd.DataFrame]  # one basin's rows of each file in the run folder
+class BasinResult(NamedTuple):
+    states: dict[int, State]  # by fold
+    tables: dict[str, pd.DataFrame]  # its rows of each file in the run folder
 
 
 def refuse_foreign(folder: Path, marker: str = "run.json") -> None:
@@ -86,7 +86,7 @@ class RunWriter:
         """Whether a basin's saved model, or with no basin the region's, fails to load."""
         first = state_file(self.folder, basin)
         try:
-            for file in {first, *first.parent.glob("state*.npz")}:
+            for file in list(first.parent.glob("state*.npz")) or [first]:
                 read_state(file)
         except (HydrocastError, OSError):
             return True
@@ -120,16 +120,16 @@ class RunWriter:
     def _region_notes(self, fold: int, digest: str) -> Path:
         return self.work / "region" / f"{digest}-{fold}.json"
 
-    def save_states(self, basin: str, folds: Sequence[FoldResult]) -> None:
-        for fold, result in enumerate(folds, 1):
-            write_state(state_file(self.folder, basin, fold), result.state)
+    def save_states(self, basin: str, result: BasinResult) -> None:
+        for fold, state in result.states.items():
+            write_state(state_file(self.folder, basin, fold), state)
 
-    def save(self, basin: str, folds: Sequence[FoldResult]) -> None:
-        self.save_states(basin, folds)
+    def save(self, basin: str, result: BasinResult) -> None:
+        self.save_states(basin, result)
         scratch = self.work / "writing"
         shutil.rmtree(scratch, ignore_errors=True)
         (scratch / "diagnostics").mkdir(parents=True)
-        for name, frame in _joined(folds).items():
+        for name, frame in result.tables.items():
             table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
             if "basin" not in frame:
                 table = table.add_column(0, "basin", pa.repeat(basin, len(table)))
@@ -179,17 +179,6 @@ class RunWriter:
                         f"{self.folder} holds another experiment ({change}). "
                         "Choose another out=FOLDER."
                     )
-
-
-def _joined(folds: Sequence[FoldResult]) -> dict[str, pd.DataFrame]:
-    """The rows of several folds are told apart by a column `fold`."""
-    if len(folds) == 1:
-        return folds[0].tables
-    parts: dict[str, list[pd.DataFrame]] = {}
-    for fold, result in enumerate(folds, 1):
-        for name, table in result.tables.items():
-            parts.setdefault(name, []).append(table.assign(fold=fold))
-    return {name: pd.concat(tables) for name, tables in parts.items()}
 
 
 def _schema(file: Path) -> pa.Schema:

@@ -89,7 +89,7 @@ function hydrograph(view) {
   const { data, state } = view;
   const detail = detailOf(view);
   const isWhole = state.span === "all" && detail.hasEarlier;
-  const window = isWhole ? [0, detail.periods.test[1]] : detail.periods.test;
+  const window = isWhole ? [0, Math.max(...Object.values(detail.periods).flat())] : detail.periods.test;
   const shapes = Object.entries(isWhole ? detail.periods : {}).map(([name, [first, stop]]) => ({
     type: "rect", layer: "below", line: { width: 0 }, fillcolor: name === "validation" ? "#eef1f5" : "#0000",
     x0: timeOf(detail, first), x1: timeOf(detail, stop), yref: "y domain", y0: 0, y1: 1,

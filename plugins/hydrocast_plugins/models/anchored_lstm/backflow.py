@@ -13,7 +13,7 @@ MARGIN = 1.5  # times the strongest backflow
 def raised(record: Record, training: Training) -> tuple[Record, float]:
     """The record to fit on, and the flow that was added to it."""
     flows = record.observed[~np.isnan(record.observed)]
-    flows_back = (flows < 0).mean() > LEAST_SHARE and not training.task.free_run
+    flows_back = (flows < 0).sum() > LEAST_SHARE * len(flows) and not training.task.free_run
     shift = -MARGIN * float(flows.min()) if flows_back else 0.0
     return shifted(record, shift), shift
 

@@ -23,7 +23,7 @@ def fit_ensemble(record: Record, training: Training, network: Network) -> State:
     task = training.task
     if not _is_ensemble(record, task):
         return {}
-    issues, flows = examples(record.observed, slice(training.train.start, len(record)), task.leads)
+    issues, flows = examples(record.observed, slice(0, len(record)), task.leads)
     cases = np.flatnonzero(_has_run(record, issues, task) & np.isfinite(flows).all(axis=1))
     if len(cases) < FEWEST_CASES:
         return {}

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from hydrocast import Fit, Floats, Forecast, Positions, State, Training
 from hydrocast_plugins.models.anchored_lstm.calibration import Calibration
-from hydrocast_plugins.models.anchored_lstm.inputs import anchor_name
+from hydrocast_plugins.models.anchored_lstm.inputs import RUNOFF, anchor_name
 from hydrocast_plugins.models.anchored_lstm.ratios import LEVELS, Ratios, RatioScale
 from hydrocast_plugins.toolkit.neural.parts import Basin, Head, require_examples
 from hydrocast_plugins.toolkit.scaling import Target
@@ -30,7 +30,8 @@ def log_ratios(outputs: Tensor, usual: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     median, mean, gaps = outputs.split([len(usual), len(usual), len(usual) * len(LEVELS)])
     # Flat around zero, so that a steady river's forecast can sit right on its last flow.
     median = median - 0.9 * DEAD_ZONE * torch.tanh(median / DEAD_ZONE)
-    spread = SUMS_OF_GAPS.to(gaps) @ nn.functional.softplus(gaps).reshape(len(LEVELS), -1)
+    sums = SUMS_OF_GAPS.to(gaps, non_blocking=True)
+    spread = sums @ nn.functional.softplus(gaps).reshape(len(LEVELS), -1)
     return (
         (median * usual).clamp(max=LARGEST_LOG),
         (mean * usual).clamp(max=LARGEST_LOG),
@@ -87,7 +88,10 @@ def _average(outputs: Tensor, state: State) -> Ratios:
 
 
 def _notes(calibration: Calibration, basin: Basin) -> list[str]:
-    anchor, notes = anchor_name(basin.record, basin.task), []
+    anchor = (
+        "a share of the rain" if RUNOFF in basin.state else anchor_name(basin.record, basin.task)
+    )
+    notes = []
     for name, trust in {"median": calibration.median_trust, "mean": calibration.mean_trust}.items():
         if leads := [str(lead) for lead in np.array(basin.leads)[trust < 1]]:
             where = f" at lead{'s' * (len(leads) > 1)} {', '.join(leads)}" * bool(basin.task.leads)

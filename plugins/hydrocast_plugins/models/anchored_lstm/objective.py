@@ -78,7 +78,7 @@ class RatioObjective(Objective):
         errors = errors.addcdiv(excess * excess, basin.squared, value=SQUARED_WEIGHT)
         # The quantiles: the pinball loss.
         miss = ratio - median.detach() - spread
-        pinball = torch.addcmul(miss.abs(), miss, TILTS.to(miss)).sum(dim=0)
+        pinball = torch.addcmul(miss.abs(), miss, TILTS.to(miss, non_blocking=True)).sum(dim=0)
         errors = errors.addcdiv(pinball, basin.usual, value=QUANTILE_WEIGHT)
         # The median: the user's loss.
         simulated, observed = on_loss_scale(base * median.exp()), transformed / basin.scale
@@ -87,10 +87,10 @@ class RatioObjective(Objective):
         for (weight, kind), reference in zip(kinds, of_anchor, strict=True):
             errors = errors.addcdiv(kind, reference, value=weight)
         total = errors.flatten() @ known.flatten() / known.sum()
-        if kinds or known.sum() < 2:
+        if kinds or batch.known_count < 2:
             return total
         ours, anchors = (
-            self.loss.distance(flow[known > 0], observed[known > 0])
+            self.loss.distance(batch.where_known(flow), batch.where_known(observed))
             for flow in (simulated, on_loss_scale(base))
         )
         return total + ours / anchors.clamp(min=SMALLEST_ERROR)

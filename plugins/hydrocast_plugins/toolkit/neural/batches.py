@@ -34,10 +34,10 @@ class BasinCases(NamedTuple):
 def outputs_at(network: nn.Module, rows: Tensor, starts: Tensor, sequences: Sequences) -> Tensor:
     """The backbone's outputs, as (cases, outputs), on the sequences whose cases begin at `starts`.
 
-    The first row stands in for any before it.
+    The first row stands in for any before it, and the last for any after.
     """
     offsets = torch.arange(-sequences.run_up, sequences.cases, device=rows.device)
-    steps = (starts[:, None] + offsets).clamp(min=0)
+    steps = (_sent(starts, rows.device)[:, None] + offsets).clamp(0, len(rows) - 1)
     windows = rows.index_select(0, steps.flatten()).view(*steps.shape, -1)
     return network(windows) if sequences.cases == 1 else network(windows, sequences.cases)
 
@@ -49,8 +49,25 @@ def predict(network: nn.Module, rows: Tensor, starts: Tensor, sequences: Sequenc
     return torch.cat([outputs_at(network, rows, part, sequences) for part in passes])
 
 
+def predict_in_blocks(
+    network: nn.Module, rows: Tensor, issues: Positions, sequences: Sequences, first_step: int
+) -> Tensor:
+    """The outputs at `issues`, which share passes as they do in training.
+
+    The blocks are fixed in the calendar, in which the first row is `first_step`, so that a
+    forecast does not depend on where the record starts or on which others are made with it.
+    """
+    blocks, places = np.divmod(issues + first_step, sequences.cases)
+    blocks, order = np.unique(blocks, return_inverse=True)
+    starts = torch.tensor(blocks * sequences.cases - first_step)
+    return predict(network, rows, starts, sequences)[order * sequences.cases + places]
+
+
 class Period:
-    """The cases of a period, with its basins laid end to end."""
+    """The cases of a period, with its basins laid end to end.
+
+    Batches are chosen on the CPU, so that training never has to wait for an answer from a GPU.
+    """
 
     def __init__(
         self, basins: Sequence[BasinCases], sequences: Sequences, device: torch.device
@@ -59,12 +76,15 @@ class Period:
         rows, targets, starts = zip(*(_laid_out(b, sequences) for b in basins), strict=True)
         lengths = list(map(len, rows))
         offsets = np.cumsum([0, *lengths[:-1]])
-        self.rows, self._targets, self.starts, self._basin = (
+        self.starts = torch.tensor(
+            np.concatenate([first + part for first, part in zip(offsets, starts, strict=True)])
+        )
+        self._is_known = np.concatenate([part[:, -1] > 0 for part in targets])
+        self.rows, self._targets, self._basin = (
             torch.as_tensor(values, device=device)
             for values in (
                 np.concatenate(rows),
                 np.concatenate(targets),
-                np.concatenate([first + part for first, part in zip(offsets, starts, strict=True)]),
                 np.repeat(np.arange(len(basins)), lengths),
             )
         )
@@ -73,12 +93,21 @@ class Period:
 
     def batch(self, starts: Tensor) -> Batch:
         """The cases of the sequences that begin at `starts`."""
-        steps = (starts[:, None] + torch.arange(self.sequences.cases).to(starts)).flatten()
+        chosen = (starts.numpy()[:, None] + np.arange(self.sequences.cases)).ravel()
+        steps, known_at = (
+            _sent(torch.from_numpy(positions), self.rows.device)
+            for positions in (chosen, np.flatnonzero(self._is_known[chosen].T))
+        )
         fields = self._targets.index_select(0, steps).permute(1, 2, 0).contiguous()
         constants = self._constants
         if constants.shape[-1] > 1:
             constants = constants[..., self._basin[steps]]
-        return Batch(fields[:-1], fields[-1], constants, steps - self.starts[0])
+        return Batch(fields[:-1], fields[-1], constants, steps - int(self.starts[0]), known_at)
+
+
+def _sent(values: Tensor, device: torch.device) -> Tensor:
+    """Only a copy from pinned memory is sure not to wait for the GPU's queue."""
+    return values if device.type == "cpu" else values.pin_memory().to(device, non_blocking=True)
 
 
 def _laid_out(

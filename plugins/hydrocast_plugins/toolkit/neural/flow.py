@@ -10,6 +10,7 @@ from torch import Tensor
 
 from hydrocast import Floats, Loss, Positions, Record, State, Training
 from hydrocast_plugins.toolkit.neural.attributes import with_attributes
+from hydrocast_plugins.toolkit.neural.common_scales import FLOW_PER_MM
 from hydrocast_plugins.toolkit.neural.concentration import Concentration
 from hydrocast_plugins.toolkit.neural.parts import Basin, Batch, Head, Inputs, Objective
 from hydrocast_plugins.toolkit.neural.pipeline import Pipeline
@@ -17,6 +18,7 @@ from hydrocast_plugins.toolkit.neural.training import torch_session
 from hydrocast_plugins.toolkit.scaling import Scaler, Target
 
 LEAK = 0.1  # of the gradient below zero flow: a plain ReLU there can die, and stay dry for good
+LEAST_SPREAD = 0.04  # of the region's usual one; about 0.1 mm a day
 
 
 @dataclass(frozen=True)
@@ -71,15 +73,20 @@ class FlowObjective(Objective):
 
     def constants(self, basin: Basin, training: Training) -> Floats:
         dry = _target(basin).encode(np.zeros(len(basin.leads)))
-        return np.array([np.full_like(dry, basin.state["target_level"]), dry])
+        weight = 1.0
+        if FLOW_PER_MM in basin.state:  # on common scales, wet basins would drown the dry ones
+            spread = np.nanstd(_target(basin).encode(basin.record.observed[training.train]))
+            weight = 1 / (spread + LEAST_SPREAD)
+        return np.array(np.broadcast_arrays(basin.state["target_level"], dry, weight))
 
     def __call__(self, outputs: Tensor, batch: Batch, is_training: bool) -> Tensor:
-        (observed,), (level, dry), known = batch.targets, batch.constants, batch.known > 0
+        (observed,), (level, dry, weight), known = batch.targets, batch.constants, batch.known > 0
         slope = LEAK if is_training else 0
         simulated = dry + torch.nn.functional.leaky_relu(outputs + level - dry, slope)
         if is_training:
             self._drawn.append((batch.steps, simulated.detach(), observed.where(known, torch.nan)))
-        return torch.as_tensor(self.loss.distance(simulated[known], observed[known]))
+        pair = (batch.where_known(weight * flows) for flows in (simulated, observed))
+        return torch.as_tensor(self.loss.distance(*pair))
 
     def after_epoch(self) -> dict[str, float]:
         drawn, self._drawn = zip(*self._drawn, strict=True), []
@@ -94,6 +101,8 @@ class FlowObjective(Objective):
 
 def closed_loop(pipeline: Pipeline, state: State, record: Record, start: int) -> Floats:
     """A free run from `start`, which takes each forecast's first step as if it were observed."""
+    if FLOW_PER_MM in state:  # a basin with a gauge starts as one without does
+        record = record.without_flow()
     basin, window = pipeline.basin(state, record), pipeline.window
     scaled = Scaler(state["offset"][0], state["scale"][0])
     # The first row stands in for those before the record.
@@ -106,7 +115,7 @@ def closed_loop(pipeline: Pipeline, state: State, record: Record, start: int) ->
             outputs = network(rows[None, step : step + window])
             flow[step] = _flow(basin, outputs)[0, 0]
             rows[step + window, 0] = float(scaled(flow[step]))
-    return flow
+    return flow * state.get(FLOW_PER_MM, 1)
 
 
 def _flow(basin: Basin, outputs: Tensor) -> Floats:

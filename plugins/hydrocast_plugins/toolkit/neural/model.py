@@ -62,6 +62,10 @@ class PipelineModel(Model, Schedule):
     def is_regional(self) -> bool:
         return self.regional
 
+    @property
+    def serves_ungauged(self) -> bool:
+        return self.regional
+
     def fit_region(self, basins: Sequence[tuple[Record, Training]]) -> Fit:
         shared = [(self._inputs(record), training) for record, training in basins]
         return self.pipeline(basins[0][1].task, {}).fit_region(shared)

@@ -62,6 +62,17 @@ class Batch(NamedTuple):
     known: Tensor  # (leads, cases): 1 where the flow was observed, else 0
     constants: Tensor  # (fields, leads, cases or 1), from `Objective.constants`
     steps: Tensor  # (cases): how far each lies from the period's first
+    known_at: Tensor | None = None  # where `known` is 1, once it is flattened
+
+    @property
+    def known_count(self) -> int:
+        """How many flows were observed."""
+        return int(self.known.count_nonzero()) if self.known_at is None else len(self.known_at)
+
+    def where_known(self, values: Tensor) -> Tensor:
+        """Those of (leads, cases) whose flow was observed. A mask would wait for the GPU."""
+        assert self.known_at is not None
+        return values.flatten().index_select(0, self.known_at)
 
 
 class Inputs(ABC):

@@ -11,7 +11,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from hydrocast import Fit, Floats, Forecast, Note, Positions, Record, State, Task, Training
+from hydrocast import (
+    Fit,
+    Floats,
+    Forecast,
+    Note,
+    Positions,
+    Record,
+    State,
+    Task,
+    Training,
+    worker_count,
+)
 from hydrocast_plugins.toolkit.neural.attributes import fit_attributes, scaled_attributes
 from hydrocast_plugins.toolkit.neural.batches import (
     BasinCases,
@@ -19,11 +30,27 @@ from hydrocast_plugins.toolkit.neural.batches import (
     Sequences,
     outputs_at,
     predict,
+    predict_in_blocks,
+)
+from hydrocast_plugins.toolkit.neural.common_scales import (
+    common_scales,
+    depth_scale,
+    has_depth,
+    in_depth,
+    in_flow_unit,
+    pooled_scales,
 )
 from hydrocast_plugins.toolkit.neural.parts import Basin, Head, Inputs, Objective, require_examples
 from hydrocast_plugins.toolkit.neural.schedule import Schedule
-from hydrocast_plugins.toolkit.neural.training import load_weights, torch_session, train, weights_of
+from hydrocast_plugins.toolkit.neural.training import (
+    half_precision,
+    load_weights,
+    torch_session,
+    train,
+    weights_of,
+)
 
+EPOCH = pd.Timestamp("1970-01-01")
 LEAST_ARCHIVE = pd.Timedelta(days=60)
 NO_RUNS_TO_LEARN = Note(
     "The weather forecasts are not used, as they cover under 60 days of the training period. "
@@ -57,6 +84,10 @@ class Pipeline:
         schedule: The settings of training.
         attributes: The basin attributes that a regional network takes as inputs.
         sequences: How cases share a pass in training. By default, each has its own window.
+        forecasts_in_blocks: Whether forecasts share passes as `sequences` says, too.
+        prefers_common_scales: Whether a region's basins share their scales wherever their areas
+            are known. Otherwise they do so only if the network must serve basins without flow.
+        half_precision: Whether training may use bfloat16.
         fewest_examples: How many the training and the validation period must have.
         fewest_batches: Batches shrink until an epoch has this many.
         tuning_rate: The share of the learning rate at which a regional or pretrained network is
@@ -75,6 +106,9 @@ class Pipeline:
     schedule: Schedule
     attributes: tuple[str, ...] = ()
     sequences: Sequences | None = None
+    forecasts_in_blocks: bool = False
+    prefers_common_scales: bool = False
+    half_precision: bool = False
     fewest_examples: Mapping[str, int] = field(
         default_factory=lambda: {"train": 100, "validation": 10}
     )
@@ -84,9 +118,14 @@ class Pipeline:
     weight_type: str = "float32"
 
     def fit_region(self, basins: Sequence[tuple[Record, Training]]) -> Fit:
-        """Train one network on all `basins`, each on its own scales."""
-        shared = fit_attributes([record for record, _ in basins], self.attributes)
-        fit = self._train([self._prepare(*basin, shared) for basin in basins], self.schedule)
+        """Train one network on all `basins`, each on its own scales or all on common ones."""
+        records = [record for record, _ in basins]
+        shared = fit_attributes(records, self.attributes)
+        if basins[0][1].ungauged or (self.prefers_common_scales and all(map(has_depth, records))):
+            own = (self._scales(*basin, shared, depth_scale(basin[0])).state for basin in basins)
+            shared = {**shared, **pooled_scales(list(own))}
+        schedule = replace(self.schedule, threads=self.schedule.threads or worker_count())
+        fit = self._train([self._prepare(*basin, shared) for basin in basins], schedule)
         return replace(fit, state={**fit.state, **shared})
 
     def fit(self, record: Record, training: Training) -> Fit:
@@ -97,13 +136,13 @@ class Pipeline:
         prepared = self._prepare(record, training, training.shared)
         if not training.shared:
             fit = self._train([prepared], self.schedule)
-        elif self.tuning_rate and self.schedule.epochs:
+        elif self.tuning_rate and self.schedule.epochs and len(record.flow[training.train]):
             rate = self.tuning_rate * self.schedule.learning_rate
             fit = self._train([prepared], replace(self.schedule, learning_rate=rate))
         else:
             fit = Fit(training.shared)
         state = {**fit.state, **prepared.basin.state, "ignores_runs": np.array(ignores_runs)}
-        outputs = partial(self._outputs, state, prepared.rows)
+        outputs = partial(self._outputs, state, record, prepared.rows)
         calibration = self.head.calibrate(prepared.basin, training, outputs)
         said = (*notes, *prepared.notes, *calibration.notes)
         return Fit({**state, **calibration.state}, fit.diagnostics, said)
@@ -111,11 +150,13 @@ class Pipeline:
     def forecast(self, state: State, record: Record, issues: Positions) -> Floats | Forecast:
         """The flow at the leads after each of the `issues`, from a fitted `state`."""
         basin = self.basin(state, record)
-        return self.head.forecast(basin, issues, self._outputs(state, self.rows(basin), issues))
+        outputs = self._outputs(state, record, self.rows(basin), issues)
+        return in_flow_unit(self.head.forecast(basin, issues, outputs), state)
 
     def basin(self, state: State, record: Record) -> Basin:
         """A `record` as the parts read it."""
         record = replace(record, weather_runs=None) if state.get("ignores_runs") else record
+        record = in_depth(record, state)
         flow = self.inputs.flow(state, record, self.task)
         return Basin(record, self.task, self.leads, state, flow)
 
@@ -138,19 +179,35 @@ class Pipeline:
 
     def _prepare(self, record: Record, training: Training, shared: State) -> Prepared:
         """Fit all that comes before the network."""
-        flow = self.inputs.fit_flow(record, training)
-        state = {**flow.state, "attributes": scaled_attributes(record, self.attributes, shared)}
-        basin = self.basin(state, record)
-        basin = replace(basin, state={**basin.state, **self.inputs.fit(basin, training.train)})
-        basin = replace(basin, state={**basin.state, **self.head.fit(basin, training)})
-        return Prepared(basin, training, self.rows(basin), flow.notes)
+        if common := common_scales(shared):
+            attributes = scaled_attributes(record, self.attributes, shared)
+            scales = Fit({**common, **depth_scale(record), "attributes": attributes})
+        else:
+            scales = self._scales(record, training, shared, {})
+        basin = self.basin(scales.state, record)
+        return Prepared(basin, training, self.rows(basin), scales.notes)
 
-    def _outputs(self, state: State, rows: NDArray[np.float32], issues: Positions) -> Tensor:
+    def _scales(self, record: Record, training: Training, shared: State, depth: State) -> Fit:
+        """A basin's own scales, of its flow as it is or as a `depth`."""
+        flow = self.inputs.fit_flow(in_depth(record, depth), training)
+        attributes = scaled_attributes(record, self.attributes, shared)
+        basin = self.basin({**flow.state, **depth, "attributes": attributes}, record)
+        basin = replace(basin, state={**basin.state, **self.inputs.fit(basin, training.train)})
+        return Fit({**basin.state, **self.head.fit(basin, training)}, notes=flow.notes)
+
+    def _outputs(
+        self, state: State, record: Record, rows: NDArray[np.float32], issues: Positions
+    ) -> Tensor:
         with torch_session(self.task.device, self.schedule.threads) as device:
-            inputs, ends = (torch.tensor(values, device=device) for values in (rows, issues))
+            inputs = torch.tensor(rows, device=device)
             members = _members(self._loaded(rows.shape[1], state).to(device))
-            sequences = Sequences(self.window - 1)
-            return torch.stack([predict(one, inputs, ends, sequences) for one in members]).cpu()
+            if self.forecasts_in_blocks and self.sequences:
+                blocks = self.sequences, (record.times[0] - EPOCH) // record.step
+                outputs = [predict_in_blocks(one, inputs, issues, *blocks) for one in members]
+            else:
+                windows = torch.tensor(issues), Sequences(self.window - 1)
+                outputs = [predict(one, inputs, *windows) for one in members]
+            return torch.stack(outputs).cpu()
 
     def _loaded(self, inputs: int, state: State) -> nn.Module:
         """The periods and the audit ask for one network many times, and it is slow to build."""
@@ -175,8 +232,8 @@ class Pipeline:
                 curve = train(
                     member,
                     examples,
-                    partial(_batch_loss, member, objective, train_set),
-                    partial(_whole_loss, member, objective, validation_set, schedule.stride),
+                    partial(self._batch_loss, member, objective, train_set),
+                    partial(self._whole_loss, member, objective, validation_set),
                     schedule,
                     replace(training, seed=seed, checkpoints=folder),
                     objective.after_epoch,
@@ -205,23 +262,23 @@ class Pipeline:
         sequences = self.sequences or Sequences(self.window - 1)
         return [Period(found, sequences, device) for found in cases.values()]
 
+    def _batch_loss(
+        self, network: nn.Module, objective: Objective, period: Period, chosen: Tensor
+    ) -> Tensor | None:
+        # Shifted, so that a case is not always at the same place in its sequence.
+        starts = period.starts[chosen] + int(torch.randint(period.sequences.cases, ()))
+        if not (batch := period.batch(starts)).known_count:
+            return None
+        with half_precision(period.rows.device, self.half_precision):
+            outputs = outputs_at(network, period.rows, starts, period.sequences)
+        return objective(outputs.float().T, batch, is_training=True)
+
+    def _whole_loss(self, network: nn.Module, objective: Objective, period: Period) -> float:
+        starts = period.starts[:: self.schedule.stride]
+        with half_precision(period.rows.device, self.half_precision):
+            outputs = predict(network, period.rows, starts, period.sequences)
+        return float(objective(outputs.float().T, period.batch(starts), is_training=False))
+
 
 def _members(network: nn.Module) -> list[nn.Module]:
     return list(network) if isinstance(network, nn.ModuleList) else [network]
-
-
-def _batch_loss(
-    network: nn.Module, objective: Objective, period: Period, chosen: Tensor
-) -> Tensor | None:
-    # Shifted, so that a case is not always at the same place in its sequence.
-    starts = period.starts[chosen] + int(torch.randint(period.sequences.cases, ()))
-    if not (batch := period.batch(starts)).known.any():
-        return None
-    outputs = outputs_at(network, period.rows, starts, period.sequences)
-    return objective(outputs.T, batch, is_training=True)
-
-
-def _whole_loss(network: nn.Module, objective: Objective, period: Period, stride: int) -> float:
-    starts = period.starts[::stride]
-    outputs = predict(network, period.rows, starts, period.sequences)
-    return float(objective(outputs.T, period.batch(starts), is_training=False))

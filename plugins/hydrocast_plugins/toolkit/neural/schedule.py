@@ -28,8 +28,9 @@ class Schedule:
     """Each step shrinks the weights by this times the learning rate, against overfitting."""
     decay: Literal["cycle", "plateau", "none"] = "cycle"
     """`cycle` rises, then falls to zero at the last epoch; `plateau` halves as training stalls."""
-    threads: PositiveInt = 1
-    """CPU threads for one network. More speed up a large one, and change its last digits."""
+    threads: PositiveInt | None = None
+    """CPU threads for one network: by default one, and for a regional network one for each of the
+    `workers`. Their number changes its last digits."""
 
     def rate(self, progress: float, validation_losses: Sequence[float]) -> float:
         """The learning rate at a fraction of the longest training, after the given epochs."""

@@ -33,12 +33,12 @@ log = logging.getLogger("hydrocast.training")
 
 
 @contextmanager
-def torch_session(device: str, threads: int = 1, seed: int = 0) -> Iterator[torch.device]:
+def torch_session(device: str, threads: int | None = 1, seed: int = 0) -> Iterator[torch.device]:
     """Seeded torch on the chosen device. The caller's threads and random state come back after.
 
     Args:
         device: `auto`, `cpu` or `cuda`, as in `Task.device`.
-        threads: The CPU threads to use.
+        threads: The CPU threads to use; None is one.
         seed: The seed of torch's random numbers.
     """
     if device == "cuda" and (fault := _gpu_fault()):
@@ -46,7 +46,7 @@ def torch_session(device: str, threads: int = 1, seed: int = 0) -> Iterator[torc
     # Each worker would load CUDA and take its own share of the GPU's memory.
     on_gpu = device == "cuda" or (device == "auto" and not parent_process() and not _gpu_fault())
     threads_before = torch.get_num_threads()
-    torch.set_num_threads(threads)
+    torch.set_num_threads(threads or 1)
     torch.set_flush_denormal(True)  # fading gradients would otherwise take the CPU's slow path
     # TF32 would make a forecast depend on the size of its batch by more than the audit allows.
     exact = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
@@ -69,6 +69,13 @@ def _gpu_fault() -> str:
     except (RuntimeError, AssertionError) as error:  # torch asserts if it was built without CUDA
         return f"the GPU cannot run ({str(error).splitlines()[0]})"
     return ""
+
+
+def half_precision(device: torch.device, is_wanted: bool) -> torch.autocast:
+    """bfloat16 on a CPU that has instructions for it, where it is over twice as fast."""
+    features = torch.cpu.get_capabilities() if is_wanted and device.type == "cpu" else {}
+    is_fast = bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    return torch.autocast("cpu", torch.bfloat16, enabled=is_fast)
 
 
 def weights_of(network: nn.Module, kind: str = "float32") -> dict[str, np.ndarray]:
@@ -98,7 +105,7 @@ def train(
     Args:
         network: The module, on its device.
         examples: How many there are to draw batches from.
-        batch_loss: From the indices of a batch's examples to its loss; None if none has a target.
+        batch_loss: From a batch's indices, on the CPU, to its loss; None if none has a target.
         validation_loss: The loss that decides when to stop, and which weights to keep.
         schedule: The settings of training.
         training: Gives the seed and the folder for checkpoints.
@@ -126,7 +133,7 @@ def train(
     losses = [row["validation_loss"] for row in history]
     while (epoch := len(history)) < schedule.epochs and _since_best(losses) < schedule.patience:
         _seed(training.seed + epoch, device.type == "cuda")  # so a resumed fit draws the same
-        drawn = torch.randperm(examples)[:: schedule.stride].to(device)
+        drawn = torch.randperm(examples)[:: schedule.stride]
         batches = drawn.tensor_split(math.ceil(len(drawn) / schedule.batch_size))
         network.train()
         total = torch.zeros((), device=device)
