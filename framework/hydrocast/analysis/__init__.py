@@ -1,7 +1,7 @@
 """What finished runs say beyond their scores: skill with intervals, signatures and floods.
 
 Each function takes a run, or runs that may be ranked together, and returns a DataFrame that
-covers the basins which all of them finished.
+covers the basins which all of them finished. A run or sweep folder stands for its runs.
 """
 
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.events import event_table, parse_dates
 from hydrocast.analysis.flow_signatures import signature_table
 from hydrocast.analysis.paired import Errors
-from hydrocast.results.run_folder import Run
+from hydrocast.results.run_folder import SomeRuns
 
 __all__ = ["floods", "signatures", "skill"]
 
 
-def skill(runs: Run | Sequence[Run], against: str | None = None) -> pd.DataFrame:
+def skill(runs: SomeRuns, against: str | None = None) -> pd.DataFrame:
     """Each forecast's skill in the test period, 1 − error / the error of `against`.
 
     Args:
@@ -37,7 +37,7 @@ def skill(runs: Run | Sequence[Run], against: str | None = None) -> pd.DataFrame
     return Errors(Comparison(runs)).table(against)
 
 
-def signatures(runs: Run | Sequence[Run]) -> pd.DataFrame:
+def signatures(runs: SomeRuns) -> pd.DataFrame:
     """The signatures of observed and forecast flow in each basin's test period.
 
     Args:
@@ -55,7 +55,7 @@ def signatures(runs: Run | Sequence[Run]) -> pd.DataFrame:
     return signature_table(Comparison(runs))
 
 
-def floods(runs: Run | Sequence[Run], dates: Sequence[str] = ()) -> pd.DataFrame:
+def floods(runs: SomeRuns, dates: Sequence[str] = ()) -> pd.DataFrame:
     """Each forecast's errors on the largest floods, or on those at `dates`.
 
     Args:

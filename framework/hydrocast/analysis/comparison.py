@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from hydrocast.base.errors import HydrocastError
-from hydrocast.results.run_folder import Run, common_basins, comparable_groups
+from hydrocast.results.run_folder import Run, SomeRuns, as_runs, common_basins, comparable_groups
 from hydrocast.results.units import common_unit
 
 FEWEST_FORECASTS = 30  # for a verdict
@@ -49,8 +49,8 @@ class RankedForecast(NamedTuple):
 class Comparison:
     """Runs that share their protocol, periods and flows, on the basins that all finished."""
 
-    def __init__(self, runs: Run | Sequence[Run], only: Sequence[str] = ()) -> None:
-        runs = [runs] if isinstance(runs, Run) else list(runs)
+    def __init__(self, runs: SomeRuns, only: Sequence[str] = ()) -> None:
+        runs = as_runs(runs)
         if len(comparable_groups(runs)) != 1:
             raise HydrocastError(
                 "Give runs that share their protocol, periods and flows: others cannot be compared."

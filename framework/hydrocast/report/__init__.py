@@ -10,11 +10,11 @@ import jinja2
 
 from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.events import parse_dates
-from hydrocast.base.errors import unknown
+from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.files import atomic
 from hydrocast.report.chapters import chapter
 from hydrocast.report.notes import failed_jobs
-from hydrocast.results.run_folder import Run, comparable_groups
+from hydrocast.results.run_folder import Run, SomeRuns, as_runs, comparable_groups
 
 PAGE = Path(__file__).with_name("page")
 TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(PAGE), autoescape=True)
@@ -23,12 +23,12 @@ SCRIPTS = ("data", "dom", "plot", "skill", "scores", "basins", "flows", "diagnos
 
 
 def write_report(
-    runs: Sequence[Run], path: Path, events: Sequence[str] = (), basins: Sequence[str] = ()
+    runs: SomeRuns, path: Path | str, events: Sequence[str] = (), basins: Sequence[str] = ()
 ) -> None:
     """Write the report of finished runs, as one HTML file that needs no network.
 
     Args:
-        runs: The runs. Those that cannot be ranked together get separate comparisons.
+        runs: Runs or their folders. Those that cannot be ranked together are compared apart.
         path: The file to write. One that exists is replaced, once the new page is whole.
         events: The floods to show in place of the largest. Each is a day, month or year
             (`1984-02`), or a window (`1984-02-01..1984-02-20`).
@@ -37,7 +37,10 @@ def write_report(
     Raises:
         HydrocastError: If a basin is unknown, or an event is unreadable or outside the record.
     """
-    groups = comparisons(runs, basins)
+    runs, path = as_runs(runs), Path(path).expanduser()
+    if path.is_dir():
+        raise HydrocastError(f"{path} is a folder. Name a file, such as report.html.")
+    groups = comparisons(runs, [basins] if isinstance(basins, str) else basins)
     dates = parse_dates(events, groups)
     chapters = [chapter(group, dates, share=1 / len(groups)) for group in groups]
     has_map = any(group.places["latitude"].notna().any() for group in groups)

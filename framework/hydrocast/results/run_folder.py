@@ -1,9 +1,10 @@
 """Read a run folder. The report, the tracking and the Python API know results only this way."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -238,6 +239,23 @@ def find_runs(*folders: Path | str) -> list[Run]:
             raise HydrocastError(f"{folder} holds no finished run. Give a run or sweep folder.")
         runs |= {run.path.resolve(): run for run in found}
     return list(runs.values())
+
+
+RunOrFolder = Run | PathLike[str] | str
+SomeRuns = RunOrFolder | Iterable[RunOrFolder]
+
+
+def as_runs(given: SomeRuns) -> list[Run]:
+    """One or several runs with results, of which any may be given as a run or sweep folder."""
+    runs = []
+    for one in [given] if isinstance(given, Run | PathLike | str) else given:
+        if not isinstance(one, Run):
+            runs += find_runs(Path(one).expanduser())
+        elif one.has_results:
+            runs.append(one)
+        else:
+            raise HydrocastError(f"{one.path} has no results. See its failures, or run it again.")
+    return runs
 
 
 def comparable_groups(runs: list[Run]) -> list[list[Run]]:
