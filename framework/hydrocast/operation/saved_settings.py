@@ -7,6 +7,7 @@ from typing import Any
 
 from hydrocast.base.errors import HydrocastError
 from hydrocast.interfaces.registry import installed
+from hydrocast.results.inputs import INPUTS
 from hydrocast.results.migrations import OLD_READING, settings_of_format_1, settings_of_format_2
 from hydrocast.results.run_folder import Run
 
@@ -62,6 +63,8 @@ def _beside_run(value: Any, run: Run) -> Any:
     """If the run was copied or moved along with its data, the paths follow it."""
     if isinstance(value, Mapping):
         return {key: _beside_run(item, run) for key, item in value.items()}
+    if isinstance(value, str) and value.startswith(f"{INPUTS}/"):
+        return str(run.path.resolve() / value)
     if isinstance(value, str) and Path(value).is_absolute() and "folder" in run.manifest:
         then, now = Path(run.manifest["folder"]), run.path.resolve()
         for old, new in zip((then, *then.parents), (now, *now.parents), strict=False):
