@@ -3,6 +3,10 @@
 These names are the public interface, for scripts and for plugins alike.
 """
 
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
 from hydrocast import analysis, sheets
 from hydrocast.api import check, forecast, inspect, run, sweep
 from hydrocast.archives.rows import ForecastRows
@@ -26,7 +30,10 @@ from hydrocast.interfaces.metric import Metric, Sample
 from hydrocast.interfaces.model import Fit, Model, State, Task, Training
 from hydrocast.interfaces.output import IssuedForecast, Output
 from hydrocast.interfaces.registry import plugin, register
-from hydrocast.results.run_folder import Run, find_runs
+from hydrocast.notebook.runs import Run, Runs, find_runs
+
+if TYPE_CHECKING:
+    from hydrocast import report
 
 __all__ = [
     "RAIN_CORRELATION",
@@ -54,6 +61,7 @@ __all__ = [
     "Record",
     "RowsLoader",
     "Run",
+    "Runs",
     "Sample",
     "State",
     "Task",
@@ -77,6 +85,7 @@ __all__ = [
     "lease",
     "plugin",
     "register",
+    "report",
     "run",
     "run_calls",
     "sheets",
@@ -86,3 +95,10 @@ __all__ = [
     "worker_count",
     "write_csv",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """The report loads on first use, as every worker process imports this module."""
+    if name == "report":
+        return import_module("hydrocast.report")
+    raise AttributeError(f"module 'hydrocast' has no attribute '{name}'")
