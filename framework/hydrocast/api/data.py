@@ -15,14 +15,14 @@ from hydrocast.base.files import first_bytes, write_tables
 from hydrocast.base.settings import flatten
 from hydrocast.data.inspection import Inspection, describe_record
 from hydrocast.data.record import Record
-from hydrocast.engine.experiment import Experiment
 from hydrocast.interfaces.registry import installed
+from hydrocast.memory.staging import NO_TABLES, Staging
 
 
-def inspect_dataset(values: Mapping[str, Any]) -> Inspection:
+def inspect_dataset(values: Mapping[str, Any], staging: Staging = NO_TABLES) -> Inspection:
     """`values` are composed settings. The records go to any file that `out` names."""
     out = _output_file(values) if values.get("out") else None
-    experiment = Experiment({**values, "out": "."}, installed())
+    experiment = staging.experiment({**values, "out": "."}, installed())
     found, failures = [], {}
     with tempfile.TemporaryDirectory() as scratch:
         parts: dict[Path, pa.Schema] = {}

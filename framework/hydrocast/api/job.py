@@ -20,6 +20,7 @@ from hydrocast.config.overrides import parse
 from hydrocast.engine.experiment import Experiment
 from hydrocast.engine.runner import run_experiment
 from hydrocast.interfaces.registry import Registry
+from hydrocast.memory.staging import Staging
 from hydrocast.report import write_report
 from hydrocast.results.run_folder import Run
 
@@ -43,8 +44,9 @@ class Tuning(Settings):
         return shortfall
 
 
-def run_job(experiment: Experiment, folder: Path, label: str) -> Run:
+def run_job(experiment: Experiment, folder: Path, label: str, staging: Staging) -> Run:
     run = run_experiment(experiment, folder, label)
+    staging.keep_in(run.path)
     if run.has_results:
         write_report([run], run.path / "report.html")
     return run
@@ -55,6 +57,7 @@ class SweepJob:
     """Hydra's task function. It leaves a receipt in place of raising, so no job stops another."""
 
     registry: Registry
+    staging: Staging
     swept: tuple[str, ...]  # the keys whose values differ between jobs
     launcher: str
     workers: int | None
@@ -72,7 +75,7 @@ class SweepJob:
         receipt: dict[str, Any] = {"job": " ".join(f"{k}={v}" for k, v in choices.items())}
         failure = attempt(lambda: self._run(config, choices, receipt))
         if isinstance(failure, Failure):
-            receipt["error"] = failure.reason
+            receipt["error"] = self.staging.reworded(failure.reason)
         # Hydra has resolved this path already, and a second time would expand a `${` in it.
         runtime = cast(dict[str, Any], OmegaConf.to_container(hydra.runtime, resolve=False))
         with atomic(Path(runtime["output_dir"]) / RECEIPT) as scratch:
@@ -87,7 +90,7 @@ class SweepJob:
             )
         values = {"workers": self.workers} | plain(config)
         try:
-            experiment = Experiment(values, self.registry)
+            experiment = self.staging.experiment(values, self.registry)
         except UnknownSettingError as error:
             if "model" in choices and error.args[1] == "model":
                 remedy = "To set it for one model of a sweep, use models.NAME.KEY."
@@ -97,7 +100,8 @@ class SweepJob:
         if self.tuned and tuning.metric not in experiment.metrics:
             raise unknown("tune.metric", tuning.metric, experiment.metrics)
         label = receipt["job"] = _label(experiment, choices)
-        run = run_job(experiment, experiment.config.out / _short(folder_name(label)), label)
+        folder = experiment.config.out / _short(folder_name(label))
+        run = run_job(experiment, folder, label, self.staging)
         receipt["run"] = str(run.path)
         if self.on_finish:
             self.on_finish(run)

@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,11 +17,12 @@ from hydrocast.engine.experiment import Experiment
 from hydrocast.interfaces.dataset import Loader
 from hydrocast.interfaces.output import IssuedForecast
 from hydrocast.interfaces.registry import installed
+from hydrocast.memory.staging import NO_TABLES, Staging
 from hydrocast.operation.new_gauge import first_forecast
 from hydrocast.operation.next_forecast import next_forecast, with_test_skill
 from hydrocast.operation.output import output_for, write_forecast
 from hydrocast.operation.saved_settings import forecast_settings
-from hydrocast.results.run_folder import Run, find_runs
+from hydrocast.results.run_folder import Run, as_runs
 
 WITHOUT_A_RUN = ("dataset", "clean.", "protocol.", "device", "out")
 
@@ -36,19 +38,22 @@ class LatestForecasts(NamedTuple):
 
 
 def latest_forecasts(
-    folder: Path | str | None, overrides: Sequence[str], always_write: bool
+    folder: PathLike[str] | str | None,
+    overrides: Sequence[str],
+    always_write: bool,
+    staging: Staging = NO_TABLES,
 ) -> LatestForecasts:
     """Without `out=`, the forecast goes into the run folder if `always_write`, else nowhere."""
     # The folder of a run in a sweep has = in its name, too.
     if folder is None or ("=" in str(folder) and not Path(folder).is_dir()):
-        return _without_run([str(folder), *overrides] if folder else overrides)
-    run, *others = find_runs(folder)
+        return _without_run([str(folder), *overrides] if folder else overrides, staging)
+    run, *others = as_runs(Path(folder))
     if others:
         raise HydrocastError(f"{folder} is a sweep. Give one of its runs, such as {run.path}.")
-    settings = forecast_settings(run, typed_values(overrides))
+    settings = forecast_settings(run, _for_run(typed_values(overrides), run, staging))
     out = Path(settings.get("out", run.path)).expanduser()
     output = output_for(out, settings.pop("output", {}))
-    experiment = Experiment(settings | {"out": run.path}, installed())
+    experiment = staging.experiment(settings | {"out": run.path}, installed())
     fitted, source = list(run.basins["basin"]), experiment.dataset.source
     loaders = _loaders(run, experiment, fitted)
     results = {
@@ -72,7 +77,17 @@ def latest_forecasts(
     return LatestForecasts(run, table, failures, file, source)
 
 
-def _without_run(overrides: Sequence[str]) -> LatestForecasts:
+def _for_run(given: dict[str, Any], run: Run, staging: Staging) -> dict[str, Any]:
+    """New data in memory is a table whatever the run read, and leaves the run its gauges."""
+    dataset = run.config["dataset"]
+    if staging.data and dataset["name"] != "table":
+        return {"dataset": "table"} | given
+    if staging.has_own_gauges and dataset.get("gauges"):
+        del given["dataset.gauges"]
+    return given
+
+
+def _without_run(overrides: Sequence[str], staging: Staging) -> LatestForecasts:
     """With no run, from the default model as it ships. Only `out=` writes a file."""
     given = typed_values(overrides)
     if not given.keys() & {"dataset", "dataset.path"}:
@@ -84,7 +99,7 @@ def _without_run(overrides: Sequence[str]) -> LatestForecasts:
     settings = compose(["model.epochs=0", *overrides])
     out = Path(settings.get("out", ".")).expanduser()
     output = output_for(out, settings.pop("output", {}))
-    experiment = Experiment(settings | {"out": out}, installed())
+    experiment = staging.experiment(settings | {"out": out}, installed())
     results = {
         basin: attempt(partial(first_forecast, experiment, load))
         for basin, load in experiment.loaders().items()

@@ -17,6 +17,7 @@ from hydrocast.base.files import write_csv
 from hydrocast.config.composition import CONFIG
 from hydrocast.config.overrides import escaped, from_keywords, literal, parse
 from hydrocast.interfaces.registry import installed
+from hydrocast.memory.staging import Staging
 from hydrocast.report import write_report
 from hydrocast.results.run_folder import find_runs
 from hydrocast.results.writer import refuse_foreign
@@ -25,11 +26,13 @@ from hydrocast.tracking import Tracker
 SWEEP_FILES = ".hydra"  # also what marks a folder as a sweep's
 
 
-def run_sweep(hydra: Any, config: DictConfig, typed: list[str], tracker: Tracker) -> Results:
+def run_sweep(
+    hydra: Any, config: DictConfig, typed: list[str], tracker: Tracker, staging: Staging
+) -> Results:
     folder = Path(config.out).expanduser().resolve()
     refuse_foreign(folder, marker=SWEEP_FILES)
     scratch = folder / SWEEP_FILES / secrets.token_hex(4)
-    job = _job(config, typed, tracker)
+    job = _job(config, typed, tracker, staging)
     # Absolute, as a launcher may start its jobs in another working folder.
     places = map(escaped, from_keywords({"hydra.sweep.dir": scratch, "++out": folder}))
     crash = []
@@ -65,7 +68,7 @@ def run_sweep(hydra: Any, config: DictConfig, typed: list[str], tracker: Tracker
     return results
 
 
-def _job(config: DictConfig, typed: list[str], tracker: Tracker) -> SweepJob:
+def _job(config: DictConfig, typed: list[str], tracker: Tracker, staging: Staging) -> SweepJob:
     preset = [f"{key}={value}" for key, value in (config.hydra.sweeper.get("params") or {}).items()]
     overrides = parse([*preset, *typed])
     latest = {override.key_or_group: override for override in overrides}
@@ -78,6 +81,7 @@ def _job(config: DictConfig, typed: list[str], tracker: Tracker) -> SweepJob:
     )
     return SweepJob(
         installed(),
+        staging,
         swept=tuple(key for key, override in latest.items() if override.is_sweep_override()),
         launcher=choices["hydra/launcher"],
         workers=None if is_local else max(1, *(int(cores or 1) for cores in granted)),

@@ -4,6 +4,7 @@ Left alone, Hydra reads the basin 1_1_1 as 111, and cannot parse a path with an 
 bracket. So every value goes in as quoted text, and the settings' own types convert it.
 """
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -19,6 +20,10 @@ from hydrocast.base.errors import HydrocastError
 
 GROUPS = ("dataset", "model", "loss", "protocol", "split", "experiment")
 SWEEP_FUNCTION = re.compile(r"(choice|range|interval|glob|tag|int|float|sort|shuffle)\(.*\)")
+
+
+class Choices(list[Any]):
+    """The values that a sweep gives one setting in turn, as opposed to a setting's own list."""
 
 
 def for_hydra(overrides: Sequence[str], multirun: bool = False) -> list[str]:
@@ -67,13 +72,23 @@ def from_keywords(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str
     for key, value in settings.items():
         if isinstance(value, Mapping):
             if "name" in value and not prefix:
-                yield f"{key}={value['name']}"
+                yield from from_keywords({key: value["name"]})
                 value = {name: setting for name, setting in value.items() if name != "name"}
             yield from from_keywords(value, f"{prefix}{key}.")
         elif key in GROUPS and not prefix:
-            yield f"{key}={','.join(value) if isinstance(value, list | tuple) else value or 'null'}"
+            yield f"{key}={_options(key, value)}"
         else:
             yield f"{prefix}{key}={literal(value)}"
+
+
+def _options(group: str, value: Any) -> str:
+    names = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(name, str | None) for name in names):
+        raise HydrocastError(
+            f"{group} takes a name, a list of names, or one dict of settings. A class gets its "
+            "name from hydrocast.register; a table goes in data=."
+        )
+    return ",".join(name or "null" for name in names)
 
 
 def _value(key: str, text: str, multirun: bool) -> str:
@@ -94,6 +109,10 @@ def _value(key: str, text: str, multirun: bool) -> str:
 
 
 def literal(value: Any) -> str:
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if isinstance(value, Choices):
+        return f"choice({','.join(map(literal, value))})"
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{key}:{literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple | range) or np.ndim(value):

@@ -98,7 +98,8 @@ class Table(Options, FileDataset):
                 broken[stem] = partial(_refuse, str(error))
                 continue
             if suffix in parquet.SUFFIXES:
-                tables.setdefault(stem, file)  # else it is a copy of a table
+                # If the basin has a file already, this is a copy of it.
+                tables.setdefault(parquet.stated_basin(file) or stem, file)
             elif suffix in {*SUFFIXES, ".rdb"} and tables.setdefault(stem, file) != file:
                 raise _twice(tables[stem], file, stem)
         gauges = self._gauges_in(found)

@@ -1,5 +1,6 @@
 """A Parquet file as a table."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -8,11 +9,21 @@ import pyarrow as pa
 from hydrocast import HydrocastError
 
 SUFFIXES = {".parquet", ".pq"}
+BASIN_KEY = b"hydrocast.basin"
 
 
 def is_parquet(path: Path) -> bool:
     with path.open("rb") as file:
         return path.suffix.lower() in SUFFIXES or file.read(4) == b"PAR1"
+
+
+def stated_basin(path: Path) -> str:
+    """The id in a file that hydrocast made of one basin's DataFrame, or "" for any other file."""
+    from pyarrow import parquet
+
+    with suppress(pa.ArrowException, OSError):  # reading its rows says what is wrong
+        return str((parquet.read_schema(path).metadata or {}).get(BASIN_KEY, b"").decode())
+    return ""
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
