@@ -3,7 +3,7 @@
 import pandas as pd
 import xarray as xr
 
-from hydrocast.analysis.comparison import Comparison
+from hydrocast.notebook.all_basins import AllBasins
 from hydrocast.results.run_folder import Run
 from hydrocast.results.units import common_unit
 
@@ -13,7 +13,7 @@ SHARED = ["observed", "reference"]  # the same in all runs that may be compared
 
 
 def arrays_of(run: Run) -> xr.Dataset:
-    comparison, table = Comparison(run), run.forecasts
+    comparison, table = AllBasins(run), run.forecasts
     time = ["basin", "valid_time" if comparison.is_free_run else "issue_time"]
     dims = time if comparison.is_free_run else [*time, "lead"]
     flows = [column for column in table.columns if column not in KEYS]
@@ -44,8 +44,10 @@ def arrays_of(run: Run) -> xr.Dataset:
 
 def joined_arrays(runs: list[Run]) -> xr.Dataset:
     """A variable that only some models give, such as a quantile, is NaN for the others."""
-    comparison = Comparison(runs)
-    parts = [arrays_of(run).sel(basin=comparison.basins) for run in comparison.runs.values()]
+    comparison = AllBasins(runs)
+    parts = [
+        arrays_of(run).sel(basin=sorted(comparison.basins)) for run in comparison.runs.values()
+    ]
     joined = xr.concat(
         [part.drop_vars(SHARED) for part in parts],
         xr.DataArray(list(comparison.runs), dims="model", name="model"),

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 
-from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.events import find_events, parse_dates
 from hydrocast.analysis.hydrograph import BasinHydrograph
 from hydrocast.analysis.intervals import quantiles
 from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.times import date_span, format_step
 from hydrocast.notebook import canvas
+from hydrocast.notebook.all_basins import AllBasins
+from hydrocast.results.run_folder import Run
 from hydrocast.results.units import UNSTATED
 
 EXCEEDANCE = np.linspace(0, 100, 1001)
@@ -27,12 +28,13 @@ RAIN_SHARE = 0.25  # of the height, for the heaviest rain
 class Flows:
     """One basin at one lead."""
 
-    def __init__(self, comparison: Comparison, basin: str | None, lead: int | None) -> None:
+    def __init__(self, runs: list[Run], basin: str | None, lead: int | None) -> None:
+        comparison = AllBasins(runs)
         basin = comparison.basins[0] if basin is None else str(basin)
         if basin not in comparison.basins:
             raise unknown("basin", basin, comparison.basins)
         lead, ahead = canvas.chosen_lead(comparison, lead)
-        self.comparison = comparison
+        self.comparison, self.is_gauged = comparison, basin not in comparison.ungauged
         self.graph = BasinHydrograph(comparison, basin, comparison.ranked, [lead])
         self.title = canvas.title(comparison, canvas.place_name(comparison, basin), ahead)
         self.flow_label = f"Flow ({self.graph.flow_unit or UNSTATED})"
@@ -44,6 +46,7 @@ class Flows:
         is_own_figure, ax = ax is None, ax or canvas.new_figure(9, 4.2).add_subplot()
         self._draw(ax, window, with_reference=False)
         ax.set(title=self.title, ylabel=self.flow_label)
+        self._mark_folds(ax, window)
         if rain and np.nansum(self.graph.rain[window]) > 0:
             self._hang_rain(ax, window)
         canvas.add_legend(ax, is_own_figure, columns=3)
@@ -76,13 +79,18 @@ class Flows:
         return canvas.figure_of(axes[0])
 
     def duration_curve(self, ax: Axes | None) -> Figure:
-        levels = list(1 - EXCEEDANCE / 100)
-        observed, *forecasts = quantiles(self.graph.test_lines()[:, 0], levels).T
+        graph, levels = self.graph, list(1 - EXCEEDANCE / 100)
+        lines = (
+            graph.test_lines() if self.is_gauged else graph.forecasts[..., graph.periods["test"]]
+        )
+        curves = quantiles(lines[:, 0], levels).T
         ax = ax or canvas.new_figure(6, 4).add_subplot()
-        ax.plot(EXCEEDANCE, observed, linewidth=2, **OBSERVED)
-        for forecast, flows in zip(self.comparison.ranked, forecasts, strict=True):
-            ax.plot(EXCEEDANCE, flows, linewidth=1.2, **canvas.look(self.comparison, forecast))
-        if observed[0] > 0:
+        if self.is_gauged:
+            ax.plot(EXCEEDANCE, curves[0], linewidth=2, **OBSERVED)
+        for forecast, flows in zip(self.comparison.ranked, curves[self.is_gauged :], strict=True):
+            if np.isfinite(flows).any():
+                ax.plot(EXCEEDANCE, flows, linewidth=1.2, **canvas.look(self.comparison, forecast))
+        if (curves > 0).any():
             ax.set_yscale("log", nonpositive="mask")
             ax.yaxis.set_major_formatter("{x:g}")
         ax.set(title=self.title, xlabel="Time exceeded (%)", ylabel=self.flow_label, xlim=(-1, 101))
@@ -105,7 +113,8 @@ class Flows:
 
     def _draw(self, ax: Axes, window: slice, with_reference: bool) -> None:
         graph, times = self.graph, self.graph.times[window]
-        ax.plot(times, graph.observed[window], linewidth=1.4, **OBSERVED)
+        if self.is_gauged:
+            ax.plot(times, graph.observed[window], linewidth=1.4, **OBSERVED)
         for i, forecast in enumerate(self.comparison.ranked):
             is_shown = with_reference or i > 0 or len(self.comparison.ranked) == 1
             if forecast.column == "mean" or not is_shown:
@@ -120,6 +129,13 @@ class Flows:
         ax.margins(x=0)
         ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+
+    def _mark_folds(self, ax: Axes, window: slice) -> None:
+        folds, times = self.comparison.first.folds, self.graph.times[window]
+        starts = folds.loc[folds["basin"] == self.graph.basin, "test_start"]
+        for start in map(np.datetime64, starts if len(starts) > 1 else ()):
+            if times[0] < start < times[-1]:
+                ax.axvline(date2num(start), color=canvas.GREY, linestyle=":", linewidth=1, zorder=0)
 
     def _hang_rain(self, ax: Axes, window: slice) -> None:
         times, rain = self.graph.times[window], self.graph.rain[window]

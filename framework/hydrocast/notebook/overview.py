@@ -13,8 +13,8 @@ from hydrocast.report.packing import spread
 from hydrocast.report.scores import Scores
 from hydrocast.report.standings import Standings
 from hydrocast.report.verdict import Verdict
-from hydrocast.report.wording import counted, lead_names, tested
-from hydrocast.results.run_folder import Run, comparable_groups
+from hydrocast.report.wording import counted, lead_names, listed, tested
+from hydrocast.results.run_folder import Run, common_basins, comparable_groups, ungauged
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
@@ -26,9 +26,11 @@ MOST_NOTES = 20
 
 def overview(runs: Sequence[Run]) -> str:
     """HTML without scripts or colours of its own, so that it suits any notebook and theme."""
-    groups = comparable_groups([run for run in runs if run.has_results])
+    finished = [run for run in runs if run.has_results]
+    groups = comparable_groups([run for run in finished if common_basins([run])])
     return TEMPLATES.get_template("overview.html").render(
         groups=[_group(Comparison(group)) for group in groups],
+        unscored=[run for run in finished if not common_basins([run])],
         unfinished=[run for run in runs if not run.has_results],
     )
 
@@ -40,6 +42,7 @@ def _group(comparison: Comparison) -> dict[str, Any]:
         "runs": comparison.runs,
         "where": where if len(basins) == 1 else f"Medians over {counted(len(basins), 'basin')}",
         "tested": tested(comparison),
+        "ungauged": listed(sorted(ungauged(comparison.first))),
         "upper_bound": comparison.first.saw_weather_ahead,
         "verdict": Verdict(standings).headline,
         "table": _scores(standings).to_html(float_format="{:z.3f}".format, na_rep="–", border=0),

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Literal
 
-from hydrocast.analysis.comparison import Comparison
 from hydrocast.results.run_folder import Run
 
 if TYPE_CHECKING:
@@ -35,6 +34,8 @@ class Plots:
     ) -> "Figure":
         """The observed flow and its forecasts by valid time, with any interval of a forecast.
 
+        In a run with folds by time, a dotted line marks where each fold's test starts.
+
         Args:
             basin: The basin's id. By default, the first.
             lead: In steps. By default, the shortest.
@@ -45,7 +46,7 @@ class Plots:
         """
         from hydrocast.notebook.flow_figures import Flows
 
-        return Flows(Comparison(self._finished()), basin, lead).hydrograph(start, end, rain, ax)
+        return Flows(self._finished(), basin, lead).hydrograph(start, end, rain, ax)
 
     def plot_floods(
         self,
@@ -66,7 +67,7 @@ class Plots:
         """
         from hydrocast.notebook.flow_figures import Flows
 
-        return Flows(Comparison(self._finished()), basin, lead).floods(dates, ax)
+        return Flows(self._finished(), basin, lead).floods(dates, ax)
 
     def plot_duration_curve(
         self, basin: str | None = None, *, lead: int | None = None, ax: "Axes | None" = None
@@ -80,7 +81,7 @@ class Plots:
         """
         from hydrocast.notebook.flow_figures import Flows
 
-        return Flows(Comparison(self._finished()), basin, lead).duration_curve(ax)
+        return Flows(self._finished(), basin, lead).duration_curve(ax)
 
     def plot_skill(
         self,
@@ -100,7 +101,7 @@ class Plots:
         """
         from hydrocast.notebook.skill_figures import Skills
 
-        return Skills(Comparison(self._finished()), measure, against).by_lead(band, ax)
+        return Skills(self._finished(), measure, against).by_lead(band, ax)
 
     def plot_skill_by_band(
         self,
@@ -120,4 +121,4 @@ class Plots:
         """
         from hydrocast.notebook.skill_figures import Skills
 
-        return Skills(Comparison(self._finished()), measure, against).by_band(lead, ax)
+        return Skills(self._finished(), measure, against).by_band(lead, ax)

@@ -15,6 +15,7 @@ from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.data.variables import Floats
 from hydrocast.notebook import canvas
 from hydrocast.report.wording import band_name, counted, lead_names
+from hydrocast.results.run_folder import Run
 
 MOST_TICKS = 8
 
@@ -22,7 +23,10 @@ MOST_TICKS = 8
 class Skills:
     """Every forecast's skill in one measure, against one of them."""
 
-    def __init__(self, comparison: Comparison, measure: str, against: str | None) -> None:
+    def __init__(self, runs: list[Run], measure: str, against: str | None) -> None:
+        comparison = Comparison(runs)
+        if not comparison.basins:
+            raise HydrocastError("No basin has an observed flow to measure skill by.")
         if measure not in MEASURES:
             raise unknown("measure", measure, MEASURES)
         if len(comparison.ranked) == 1:

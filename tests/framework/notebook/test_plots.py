@@ -99,3 +99,27 @@ def test_a_wrong_choice_is_named_and_leaves_no_empty_figure(runs, name, argument
     with pytest.raises(HydrocastError, match=message):
         getattr(runs, f"plot_{name}")(**arguments)
     assert not plt.get_fignums()
+
+
+def test_folds_are_drawn_as_one_test():
+    figure = run(data=A, model="persistence", split={"folds": 3}).plot_hydrograph()
+    (_, observed), _, *borders = lines(figure).values()
+    assert list(observed) == list(FLOW)
+    assert [str(times[0])[:4] for times, _ in borders] == ["2001", "2002"]
+
+
+def test_an_ungauged_basin_shows_its_simulation():
+    data = {"a": A.drop(columns="flow"), "b": A, "c": river(1096, seed=1)}
+    model = {"name": "anchored_lstm", "regional": True, "epochs": 1, "units": 4}
+    result = run(
+        data=data,
+        dataset={"area_km2": 90, "units": {"flow": "m3/s"}},
+        model=model,
+        protocol="free_run",
+    )
+    simulated = result.to_xarray()["predicted"].sel(basin="a").dropna("valid_time")
+    ((_, drawn),) = lines(result.plot_hydrograph("a")).values()
+    assert drawn == pytest.approx(simulated)
+    assert "observed" not in lines(result.plot_duration_curve("a"))
+    assert "observed" in lines(result.plot_hydrograph())
+    assert "no flow to be scored by: a." in result._repr_html_()

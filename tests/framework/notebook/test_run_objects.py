@@ -140,3 +140,12 @@ def test_a_free_run_is_by_valid_time_and_an_unstated_unit_stays_so():
     arrays = run(data=A, model="climatology", protocol="free_run").to_xarray()
     assert arrays["observed"].sel(basin="data", valid_time="2002-03-01") == A["flow"]["2002-03-01"]
     assert arrays["predicted"].dims == ("basin", "valid_time") and not arrays["predicted"].attrs
+
+
+def test_each_step_has_the_fold_that_tested_it():
+    folded = run(data=river(2192), model="persistence", split={"folds": 3})
+    arrays = folded.to_xarray().sel(basin="data")
+    days = ["2000-06-01", "2002-06-01", "2005-06-01"]
+    assert arrays["fold"].sel(issue_time=days).to_numpy().tolist() == [1, 2, 3]
+    assert list(arrays["predicted"].sel(issue_time=days, lead=1)) == list(river(2192)["flow"][days])
+    assert "pooled over 3 folds" in folded._repr_html_()
