@@ -12,6 +12,7 @@ validation:
   omitted_files: warn
 nav:
   - index.md
+  - notebook.md
   - Data: [data.md, formats.md, grdc.md, weather-forecasts.md, upstream.md]
   - Models: [models.md, anchored-lstm.md, model-card.md, sma.md, hec-hms.md, arimax.md]
   - Results: [report.md, scores.md, forecast.md, studies.md]
