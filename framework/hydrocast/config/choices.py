@@ -1,7 +1,8 @@
 """In a sweep from Python, a list for a setting that takes one value holds the values to sweep."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, get_args, get_origin, get_type_hints
+from dataclasses import fields
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -34,8 +35,9 @@ def _is_list(value: object) -> bool:
 def _takes_one_value(key: str) -> bool:
     *groups, name = key.split(".")
     owners = _owners(groups[0]) if groups else [Config]
-    hints = [found[name] for owner in owners if name in (found := get_type_hints(owner))]
-    return bool(hints) and not any(map(_takes_list, hints))
+    hints = [field.type for owner in owners for field in fields(owner) if field.name == name]
+    # A type that is written as text may be any.
+    return bool(hints) and not any(isinstance(hint, str) or _takes_list(hint) for hint in hints)
 
 
 def _owners(group: str) -> list[type]:

@@ -6,7 +6,7 @@ bracket. So every value goes in as quoted text, and the settings' own types conv
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, cast
 
@@ -115,6 +115,8 @@ def literal(value: Any) -> str:
         return f"choice({','.join(map(literal, value))})"
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{key}:{literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, Set):  # in one order, so that the same call resumes
+        value = sorted(value)
     if isinstance(value, list | tuple | range) or np.ndim(value):
         return "[" + ",".join(map(literal, value)) + "]"
     if value is None or value == "null":

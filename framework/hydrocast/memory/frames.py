@@ -11,6 +11,8 @@ from pandas.api.types import infer_dtype
 
 from hydrocast.base.errors import HydrocastError
 from hydrocast.base.files import folder_name
+from hydrocast.data.gauges import ID_HEADERS
+from hydrocast.sheets import plain_name
 
 Frame = pd.DataFrame | pd.Series
 TIMES = {"date", "datetime", "datetime64", "period"}  # as `infer_dtype` calls them
@@ -38,8 +40,18 @@ def write_basins(frames: Mapping[Any, Any], folder: Path, name: str) -> dict[Pat
             raise HydrocastError(
                 f"{names[file]} is of type {type(frame).__name__}. Give each basin a DataFrame."
             )
+        if isinstance(frame, pd.Series) and frame.name == key:  # a column of a wide table
+            frame = frame.rename("flow")
         write_parquet(frame, file, names[file], str(key))
     return names
+
+
+def write_gauges(table: pd.DataFrame, file: Path, name: str) -> None:
+    """Write a table with a row for each basin. Its index holds the ids, unless a column does."""
+    headers = {plain_name(str(header)) for header in [*table.columns, *table.index.names]}
+    if headers.isdisjoint(ID_HEADERS) and table.index.nlevels == 1:
+        table = table.rename_axis("basin")
+    flat(table, name, "row").to_csv(file, index=False)
 
 
 def flat(frame: Frame, name: str, key: str) -> pd.DataFrame:
@@ -76,8 +88,8 @@ def _index_columns(index: pd.Index, key: str) -> dict[str, pd.Series]:
         elif infer_dtype(level) in TIMES:
             columns["time"] = level
         elif index.nlevels == 1:
-            if level.dtype.kind not in "iuf" or (key == "basin" and level.min() > len(level)):
-                columns[key] = level  # other numbers only count the rows
+            if level.dtype.kind not in "iuf":  # numbers only count the rows
+                columns[key] = level
         elif position == 0 or level.dtype.kind not in "iu":
             columns["time" if "basin" in columns else "basin"] = level
     return columns

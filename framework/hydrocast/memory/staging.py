@@ -18,11 +18,10 @@ from hydrocast.data.record import Record
 from hydrocast.engine.experiment import Experiment
 from hydrocast.interfaces.dataset import Loader
 from hydrocast.interfaces.registry import Registry
-from hydrocast.memory.frames import Frame, flat, write_basins, write_parquet
+from hydrocast.memory.frames import Frame, flat, write_basins, write_gauges, write_parquet
 from hydrocast.results.inputs import INPUTS
 
 DATA = "data"  # also the id of a lone basin, which is named after its file
-ID_COLUMNS = {"dataset.gauges": "basin", "dataset.stations": "id"}  # of the tables with no times
 
 
 def is_arrays(value: object) -> bool:
@@ -100,7 +99,10 @@ class Staging:
 
     def _write(self, value: Any, name: str) -> Path:
         file = self.folder / folder_name(name)
-        if is_arrays(value):
+        if name == "dataset.gauges":
+            table = _as_dataset(value).to_dataframe() if is_arrays(value) else value
+            write_gauges(table, file := Path(f"{file}.csv"), name)
+        elif is_arrays(value):
             from hydrocast.memory.arrays import write_netcdf
 
             if 0 in value.sizes.values():
@@ -113,8 +115,8 @@ class Staging:
                 f"{name} is of type {type(value).__name__}. Give a pandas DataFrame, a dict of "
                 "them by basin, or an xarray Dataset."
             )
-        elif name in ID_COLUMNS or name.startswith("dataset.station_files."):  # read only as text
-            table = flat(value, name, ID_COLUMNS.get(name, "time"))
+        elif name.startswith("dataset.station"):  # the stations' files are read only as text
+            table = flat(value, name, "id" if name == "dataset.stations" else "time")
             table.to_csv(file := Path(f"{file}.csv"), index=False)
         else:
             write_parquet(value, file := Path(f"{file}.parquet"), name)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import pandas as pd
 
+from hydrocast.base.errors import unknown
 from hydrocast.notebook.plots import Plots
 from hydrocast.results import run_folder
 from hydrocast.results.run_folder import SomeRuns, as_runs
@@ -58,7 +59,12 @@ class Run(run_folder.Run, Plots):
         Args:
             basin: The one basin to read. By default, all.
             columns: The columns to read. By default, all.
+
+        Raises:
+            HydrocastError: If the run has no such basin.
         """
+        if basin is not None and (basin := str(basin)) not in set(self.basins["basin"]):
+            raise unknown("basin", basin, self.basins["basin"])
         return super().series(basin, columns)
 
     def to_xarray(self) -> "xr.Dataset":

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from hydrocast.analysis.comparison import Comparison
@@ -83,11 +83,11 @@ class Skills:
         ax.update_datalim([(x[0], lowest), (x[-1], highest)])
         ax.autoscale(axis="y")
         ax.axhline(0, color=canvas.GREY, linewidth=0.8, zorder=0)
-        if rows["skill"].min() < -2:  # or one poor model would flatten the others
+        if rows["skill"].min() < -5:  # or one poor model would flatten the others
             ax.set_yscale("symlog", linthresh=1, linscale=2)
-            decades = -(10.0 ** np.arange(int(np.log10(-lowest)) + 1))
-            ax.set_yticks([*decades[::-1], -0.5, 0, 0.5, 1])
-            ax.yaxis.set_major_formatter(ScalarFormatter())
+            below = -np.outer(10 ** np.arange(np.log10(-lowest)), [1, 3]).ravel()
+            ax.set_yticks([*below[::-1], -0.5, 0, 0.5, 1])
+            ax.yaxis.set_major_formatter(lambda value, _: f"{value:g}".replace("-", "−"))
             ax.set_ylim(1.3 * lowest, 1)
         basins = comparison.basins
         where = f"Median of {counted(len(basins), 'basin')}"

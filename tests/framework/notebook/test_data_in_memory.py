@@ -95,6 +95,16 @@ def test_names_and_units_follow_the_rules_of_a_file(convert):
     np.testing.assert_allclose(table[["flow", "temp"]], A[["flow", "temp"]] / [1000, 1], atol=1e-9)
 
 
+def test_a_wide_table_with_ids_that_are_numbers():
+    wide = pd.DataFrame({1: A["flow"], 2: B["flow"], 3: B["flow"]})
+    gauges = pd.DataFrame({"area_km2": [3, 4]}, [1, 2])
+    for table in (gauges, gauges.rename_axis("river").to_xarray()):
+        found = hydrocast.inspect(
+            data=dict(wide.items()), dataset={"gauges": table, "basins": {1, 2}}
+        )
+        assert found.basins[["basin", "area_km2"]].to_numpy().tolist() == [["1", 3], ["2", 4]]
+
+
 def test_any_text_may_be_a_basins_id():
     ids = ["Rhein/Köln", "readme", ".a", "A", "a", "x" * 300, 12]
     assert set(read(dict.fromkeys(ids, A))["basin"]) == set(map(str, ids))

@@ -5,6 +5,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.dates import num2date
 
 import hydrocast
 from hydrocast import HydrocastError
@@ -105,7 +106,7 @@ def test_folds_are_drawn_as_one_test():
     figure = run(data=A, model="persistence", split={"folds": 3}).plot_hydrograph()
     (_, observed), _, *borders = lines(figure).values()
     assert list(observed) == list(FLOW)
-    assert [str(times[0])[:4] for times, _ in borders] == ["2001", "2002"]
+    assert [f"{num2date(x[0]):%Y-%m-%d}" for x, _ in borders] == ["2001-01-01", "2002-01-01"]
 
 
 def test_an_ungauged_basin_shows_its_simulation():

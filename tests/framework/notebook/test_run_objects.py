@@ -35,6 +35,11 @@ def test_series_is_a_table_that_can_still_be_called(runs):
     assert runs[0].series("b", columns=["flow"]).to_dict("list") == {"flow": list(B["flow"])}
 
 
+def test_a_basin_that_the_run_lacks_is_named(runs):
+    with pytest.raises(HydrocastError, match="Unknown basin '7'"):
+        runs[0].series_of(7)
+
+
 def test_a_run_stands_for_its_folder(runs):
     first = runs[0]
     assert Path(first) == Path(f"{first}") == first.path and hydrocast.Run(first) == first
@@ -149,3 +154,17 @@ def test_each_step_has_the_fold_that_tested_it():
     assert arrays["fold"].sel(issue_time=days).to_numpy().tolist() == [1, 2, 3]
     assert list(arrays["predicted"].sel(issue_time=days, lead=1)) == list(river(2192)["flow"][days])
     assert "pooled over 3 folds" in folded._repr_html_()
+
+
+def test_an_ensemble_has_its_members(registered):
+    class Three(hydrocast.Model):
+        needs_training = False
+
+        def forecast(self, state, record, issues, task):
+            last = np.repeat(record.flow[issues, None], len(task.leads), axis=1)
+            return hydrocast.Forecast.from_members(last[..., None] * [1, 2, 3])
+
+    registered("three", Three)
+    members = run(data=A, model="three").to_xarray()["members"]
+    one = members.sel(basin="data", issue_time="2002-03-01", lead=2)
+    assert one.to_numpy() == pytest.approx(A["flow"]["2002-03-01"] * np.array([1, 2, 3]))
