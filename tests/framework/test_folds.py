@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 import hydrocast
 from hydrocast import HydrocastError, Record
 from hydrocast.base.settings import build
+from hydrocast.cli import main
 from hydrocast.data.gauges import Gauge
 from hydrocast.data.networks import basin_folds
 from hydrocast.data.split import Split
-from support import river, run, save
+from support import QUIET, river, run, save
 
 SIX_YEARS = 2192  # from 2000, with two leap days
 SMALL = "model.epochs=2", "model.units=4", "model.layers=1", "model.dense=0"
@@ -163,3 +164,15 @@ def test_folds_that_cannot_be_fair_are_refused():
     save(river(900), "rivers/a.csv")
     with pytest.raises(HydrocastError, match=r"add split\.test="):
         run(*task, "model.regional=true")
+
+
+def test_a_basin_with_no_flow_at_all_is_simulated(capsys):
+    task = *region(), "model.regional=true", "protocol=free_run", "model.epochs=8"
+    truth = pd.read_csv("rivers/c.csv", index_col="time")
+    save(truth.assign(flow_m3s=np.nan), "rivers/c.csv")
+    assert main(["run", *QUIET, *task, "out=o"]) == 0
+    assert "no flow to judge by, in forecasts.parquet: c" in capsys.readouterr().out
+    simulated = hydrocast.Run("o").forecasts.query("basin == 'c'").predicted.to_numpy()
+    assert ((simulated - truth.flow_m3s) ** 2).mean() < 0.5 * truth.flow_m3s.var()
+    (reason,) = run(*task[:2], "model=climatology").failures.reason
+    assert "no observed flow" in reason

@@ -29,7 +29,8 @@ def skill(runs: SomeRuns, against: str | None = None) -> pd.DataFrame:
         the median over basins and has no unit; `low` and `high` are its 95% interval. `basins`
         counts the basins where it is defined, and `wins` those where it is above zero.
         `against` names the other forecast, and `upper_bound` says whether the models saw the
-        observed weather ahead.
+        observed weather ahead. Runs that differ only in their seed share a row, on the mean of
+        their errors; `seeds` then counts them, and `worst_seed` and `best_seed` give their skill.
 
     Raises:
         HydrocastError: If the runs cannot be compared, or `against` is none of them.

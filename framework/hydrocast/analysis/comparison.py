@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from hydrocast.analysis.seeds import by_seeds, label_of
 from hydrocast.base.errors import HydrocastError
 from hydrocast.results.run_folder import Run, SomeRuns, as_runs, common_basins, comparable_groups
 from hydrocast.results.units import common_unit
@@ -47,7 +48,12 @@ class RankedForecast(NamedTuple):
 
 
 class Comparison:
-    """Runs that share their protocol, periods and flows, on the basins that all finished."""
+    """Runs that share their protocol, periods and flows, on the basins that all finished.
+
+    Attributes:
+        seeds: By label, made unique, the runs that differ in nothing but their seed.
+        runs: The first of each, which stands for them wherever one forecast is drawn.
+    """
 
     def __init__(self, runs: SomeRuns, only: Sequence[str] = ()) -> None:
         runs = as_runs(runs)
@@ -55,7 +61,9 @@ class Comparison:
             raise HydrocastError(
                 "Give runs that share their protocol, periods and flows: others cannot be compared."
             )
-        self.runs = dict(zip(_labels(runs), runs, strict=True))  # by label, made unique
+        groups = by_seeds(runs)
+        self.seeds = dict(zip(_labels(groups), groups, strict=True))
+        self.runs = {label: group[0] for label, group in self.seeds.items()}
         self.first = runs[0]
         self.basins = [basin for basin in common_basins(runs) if not only or basin in only]
         self.places = self.first.basins.set_index("basin").loc[self.basins]
@@ -99,6 +107,14 @@ class Comparison:
         return {name: BasinFile(run.path / "forecasts.parquet") for name, run in self.runs.items()}
 
     @cached_property
+    def seed_files(self) -> dict[str, list[BasinFile]]:
+        """By label, the forecasts of each seed."""
+        return {
+            name: [first, *(BasinFile(r.path / "forecasts.parquet") for r in self.seeds[name][1:])]
+            for name, first in self.forecast_files.items()
+        }
+
+    @cached_property
     def series_files(self) -> dict[str, BasinFile]:
         return {name: BasinFile(run.path / "series.parquet") for name, run in self.runs.items()}
 
@@ -128,20 +144,24 @@ class Comparison:
         """The names of a hydrograph's lines: the observed flow, then each forecast."""
         return ["observed", *(forecast.name for forecast in self.ranked)]
 
+    def seed_count(self, forecast: RankedForecast) -> int:
+        """How many runs the forecast stands for. The reference is the same under any seed."""
+        return 1 if forecast == self.ranked[0] else len(self.seeds[forecast.run])
+
     def levels(self, run: str) -> dict[str, float]:
         """The columns that hold a run's quantiles, with their levels."""
         names = (name for name in self.forecast_files[run].columns if name.startswith("q"))
         return dict(sorted(((name, float(name[1:]) / 100) for name in names), key=lambda q: q[1]))
 
 
-def _labels(runs: list[Run]) -> list[str]:
+def _labels(groups: list[list[Run]]) -> list[str]:
     """Runs that share a label are told apart by as little of their paths as it takes."""
-    labels = [run.label for run in runs]
-    paths = [run.path.resolve().parts for run in runs]
+    names = list(map(label_of, groups))
+    labels, paths = names.copy(), [runs[0].path.resolve().parts for runs in groups]
     for depth in range(1, max(map(len, paths)) + 1):
         counts = Counter(labels)
-        for i, run in enumerate(runs):
-            place = [part for part in paths[i][-depth:] if part != run.label]
+        for i, runs in enumerate(groups):
+            place = [part for part in paths[i][-depth:] if part != runs[0].label]
             if counts[labels[i]] > 1 and place:
-                labels[i] = f"{run.label} [{'/'.join(place)}]"
+                labels[i] = f"{names[i]} [{'/'.join(place)}]"
     return labels

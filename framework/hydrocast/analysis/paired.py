@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hydrocast.analysis.comparison import Comparison
+from hydrocast.analysis.comparison import BasinFile, Comparison
 from hydrocast.analysis.intervals import (
     FEWEST_BASINS,
     FEWEST_BLOCKS,
@@ -37,7 +37,10 @@ class Skill(NamedTuple):
 
 
 class Errors:
-    """The summed test errors of a comparison's forecasts, each known by its place in `ranked`."""
+    """The summed test errors of a comparison's forecasts, each known by its place in `ranked`.
+
+    A forecast's errors are the mean of its seeds' errors.
+    """
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
@@ -45,7 +48,9 @@ class Errors:
         self.over_basins = len(comparison.basins) >= FEWEST_BASINS  # or else intervals over time
         blocks = 1 if self.over_basins else _blocks(comparison)
         sums = [_sums(comparison, basin, len(self.bands), blocks) for basin in comparison.basins]
-        self.sums = np.stack(sums, axis=-2)  # by forecast, measure, lead, band, basin and block
+        self._by_seed = [np.stack(basins, axis=-2) for basins in zip(*sums, strict=True)]
+        # By forecast, measure, lead, band, basin and block.
+        self.sums = np.array([seeds.mean(axis=0) for seeds in self._by_seed])
 
     def by_basin(self, forecast: int, against: int = 0) -> Floats:
         return 1 - ratio(self.sums[forecast].sum(-1), self.sums[against].sum(-1))
@@ -53,11 +58,19 @@ class Errors:
     def skill(self, forecast: int, against: int = 0, bands: slice = slice(None)) -> Skill:
         skills = self.by_basin(forecast, against)[:, :, bands]
         counts = (skills > 0).sum(-1), np.isfinite(skills).sum(-1)
-        if self.over_basins:
-            return Skill(*median_interval(skills), *counts)
         errors, others = self.sums[forecast][:, :, bands], self.sums[against][:, :, bands]
+        return Skill(*self._interval(errors, others), *counts)
+
+    def seed_range(self, forecast: int, against: int = 0) -> Floats:
+        """The least and the most skill of any seed, by measure, lead and band."""
+        skills = [self._interval(seed, self.sums[against])[0] for seed in self._by_seed[forecast]]
+        return np.array([np.min(skills, axis=0), np.max(skills, axis=0)])
+
+    def _interval(self, errors: Floats, others: Floats) -> tuple[Floats, Floats, Floats]:
+        if self.over_basins:
+            return median_interval(1 - ratio(errors.sum(-1), others.sum(-1)))
         value, low, high = ratio_interval(errors, others)
-        return Skill(1 - value, 1 - high, 1 - low, *counts)
+        return 1 - value, 1 - high, 1 - low
 
     def table(self, against: str | None = None) -> pd.DataFrame:
         ranked = self.comparison.ranked
@@ -72,6 +85,10 @@ class Errors:
         skills = np.array([self.skill(i, other) for i in range(len(names))])
         columns = ["skill", "low", "high", "wins", "basins"]
         table = pd.DataFrame(np.moveaxis(skills, 1, -1).reshape(len(index), -1), index, columns)
+        if max(counts := list(map(len, self._by_seed))) > 1:
+            ranges = np.stack([self.seed_range(i, other) for i in range(len(names))], axis=1)
+            table["seeds"] = np.repeat(counts, len(index) // len(names))
+            table["worst_seed"], table["best_seed"] = ranges.reshape(2, -1)
         table = table.drop(names[other], level=0).astype({"wins": int, "basins": int}).reset_index()
         table.insert(1, "against", names[other])
         return table.assign(upper_bound=self.comparison.first.saw_weather_ahead)
@@ -84,10 +101,11 @@ def _blocks(comparison: Comparison) -> int:
     return int(np.clip(span // BLOCK, fewest, MOST_BLOCKS))
 
 
-def _sums(comparison: Comparison, basin: str, bands: int, blocks: int) -> Floats:
+def _sums(comparison: Comparison, basin: str, bands: int, blocks: int) -> list[Floats]:
+    """For each forecast, its errors by seed, measure, lead, band and block."""
     ranked, leads = comparison.ranked, len(comparison.leads)
-    files = comparison.forecast_files
-    shared = files[ranked[0].run].read(basin, ["valid_time", "observed", "reference"])
+    files = comparison.seed_files
+    shared = files[ranked[0].run][0].read(basin, ["valid_time", "observed", "reference"])
     observed, times = shared["observed"], shared["valid_time"]
     if comparison.against_test_mean:
         shared["reference"] = np.full(len(observed), np.nanmean(observed))
@@ -97,12 +115,16 @@ def _sums(comparison: Comparison, basin: str, bands: int, blocks: int) -> Floats
     rows, cells = _cells(comparison, observed, shared["reference"], bands)
     cells = cells * blocks + block[rows]
 
-    sums = np.empty((len(ranked), len(MEASURES), leads * bands * blocks))
-    for totals, (_, run, column) in zip(sums, ranked, strict=True):
-        flow = shared[column] if column in shared else files[run].read(basin, [column])[column]
+    def of_seed(file: BasinFile, column: str) -> list[np.ndarray]:
+        flow = shared[column] if column in shared else file.read(basin, [column])[column]
         error = np.abs(flow - observed)[rows]
-        totals[:] = [np.bincount(cells, weights, sums.shape[-1]) for weights in (error, error**2)]
-    return sums.reshape(len(ranked), len(MEASURES), leads, bands, blocks)
+        return [np.bincount(cells, sizes, leads * bands * blocks) for sizes in (error, error**2)]
+
+    shape = -1, len(MEASURES), leads, bands, blocks
+    return [
+        np.reshape([of_seed(file, column) for file in files[run]], shape)
+        for _, run, column in ranked
+    ]
 
 
 def _cells(

@@ -7,9 +7,9 @@ import pandas as pd
 from hydrocast.analysis.comparison import Comparison
 from hydrocast.evaluation.scoring import band_names
 from hydrocast.report.notes import gather, notes_of
-from hydrocast.report.wording import tested
+from hydrocast.report.wording import listed, tested
 from hydrocast.report.worth import weather_worth
-from hydrocast.results.run_folder import Run, comparable_groups, median_scores
+from hydrocast.results.run_folder import Run, comparable_groups, median_scores, ungauged
 
 HEADINGS = {
     "nse": "NSE",
@@ -17,6 +17,7 @@ HEADINGS = {
     "mae": "MAE",
     "mse_skill": "MSE skill",
     "mae_skill": "MAE skill",
+    "seeds": "± seeds",
     "low": "at low flow",
     "pbias": "volume %",
 }
@@ -47,17 +48,21 @@ def _table(runs: list[Run]) -> str:
     bands = ["all", *band_names(edges[:2])] if edges[:1] == [0] else ["all"]
     shown = f"period == 'test' and band in {bands}"
     references = first.scores_where(shown, of_references=True)
-    scores = {str(name): rows for name, rows in references.groupby("reference")}
+    scores = {str(name): [rows] for name, rows in references.groupby("reference")}
     has_mean = False
-    for run in runs:
-        rows = run.scores_where(shown)
-        if (is_mean := rows["metric"].isin(OF_THE_MEAN)).any():
+    for label, seeds in comparison.seeds.items():
+        tables = [run.scores_where(shown) for run in seeds]
+        if tables[0]["metric"].isin(OF_THE_MEAN).any():
             has_mean = True
-            scores[f"{run.label} (median)"] = rows[~is_mean]
-            scores[f"{run.label} (mean)"] = rows[is_mean].replace({"metric": OF_THE_MEAN})
+            means = [rows[rows["metric"].isin(OF_THE_MEAN)] for rows in tables]
+            scores[f"{label} (median)"] = [t[~t["metric"].isin(OF_THE_MEAN)] for t in tables]
+            scores[f"{label} (mean)"] = [rows.replace({"metric": OF_THE_MEAN}) for rows in means]
         else:
-            scores[run.label] = rows
-    medians = {n: _medians(rows[rows["basin"].isin(basins)], bands) for n, rows in scores.items()}
+            scores[label] = tables
+    medians = {
+        name: _over_seeds([_medians(rows[rows["basin"].isin(basins)], bands) for rows in seeds])
+        for name, seeds in scores.items()
+    }
     table = pd.concat(medians, names=["model"]).swaplevel()
     table = table.sort_index(level=0, sort_remaining=False)
     leads = table.index.unique("lead")
@@ -72,6 +77,10 @@ def _table(runs: list[Run]) -> str:
     )
     lines = [_title(comparison), text, *_footer(first, list(table.columns), has_mean)]
     lines += weather_worth(comparison)
+    if simulated := sorted(ungauged(first)):
+        lines.append(
+            f"Simulated with no flow to judge by, in forecasts.parquet: {listed(simulated)}."
+        )
     if comparison.is_too_short:
         lines.append("No verdict: these are too few to judge a model by. See split.test.")
     return "\n".join(lines)
@@ -84,6 +93,18 @@ def _medians(scores: pd.DataFrame, bands: list[str]) -> pd.DataFrame:
         medians["low"] = median_scores(scores, band=bands[1])["mae_skill"]
     usual = [name for name in HEADINGS if name in medians]
     return (medians[usual] if len(usual) > 3 else medians).rename_axis(columns=None)
+
+
+def _over_seeds(medians: list[pd.DataFrame]) -> pd.DataFrame:
+    """The mean of the seeds' tables, with half the range of their MAE skill."""
+    if len(medians) == 1:
+        return medians[0]
+    by_lead = pd.concat(medians).groupby("lead")
+    if "mae_skill" not in medians[0]:
+        return by_lead.mean()
+    return by_lead.mean().assign(
+        seeds=(by_lead["mae_skill"].max() - by_lead["mae_skill"].min()) / 2
+    )
 
 
 def _title(comparison: Comparison) -> str:
@@ -100,6 +121,8 @@ def _footer(run: Run, columns: list[str], has_mean: bool) -> Iterator[str]:
         yield f"Skill is 1 - error / error of {run.manifest['reference']}: above 0 beats it."
     if "low" in columns:
         yield "At low flow is the MAE skill in the lowest band; -9 is ten times the error."
+    if "seeds" in columns:
+        yield "A model's seeds are averaged; ± is half the range of their MAE skill."
     if has_mean:
         yield "The median is as often too high as too low; use the mean for volumes."
     if has_skill and run.saw_weather_ahead:

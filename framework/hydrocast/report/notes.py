@@ -58,7 +58,8 @@ def notes(comparison: Comparison, level: str, most: int = MOST_NOTES) -> list[No
 def failures(comparison: Comparison) -> list[NoteLine]:
     rows = (
         (label, basin, Note(reason))
-        for label, run in comparison.runs.items()
+        for label, seeds in comparison.seeds.items()
+        for run in seeds
         for basin, reason in run.failures.to_numpy()
     )
     return _lines(rows, MOST_NOTES)
@@ -66,7 +67,7 @@ def failures(comparison: Comparison) -> list[NoteLine]:
 
 def uncompared(comparison: Comparison) -> list[str]:
     """The basins that some run was given, but not every run finished."""
-    runs = list(comparison.runs.values())
+    runs = [run for seeds in comparison.seeds.values() for run in seeds]
     given = {
         basin for run in runs for table in (run.basins, run.failures) for basin in table["basin"]
     }

@@ -49,7 +49,7 @@ class Scores:
 
 
 def _arrays(standings: Standings, axes: dict[str, pd.Index]) -> Iterator[tuple[str, Floats]]:
-    """Each reference's and run's scores along the axes, from one file at a time."""
+    """Each reference's and model's scores along the axes, as the mean over its seeds."""
     runs = {name: standings.comparison.runs[name] for name in standings.runs}
     shape = [len(axis) for axis in axes.values()]
 
@@ -63,11 +63,14 @@ def _arrays(standings: Standings, axes: dict[str, pd.Index]) -> Iterator[tuple[s
     for name in sorted(references):
         yield name, references.pop(name)
 
-    for name, run in runs.items():
-        values = np.full(shape, np.nan)
-        for part in run.score_parts():
-            _fill(values, part, axes)
-        yield name, values
+    for name in runs:
+        seeds, total = standings.comparison.seeds[name], np.zeros(shape)
+        for seed in seeds:
+            values = np.full(shape, np.nan)
+            for part in seed.score_parts():
+                _fill(values, part, axes)
+            total += values
+        yield name, total / len(seeds)
 
 
 def _fill(values: Floats, table: pd.DataFrame, axes: dict[str, pd.Index]) -> None:

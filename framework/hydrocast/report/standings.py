@@ -47,6 +47,7 @@ class Standings:
         leads = np.searchsorted(self.comparison.leads, self.leads)
         order = [0, *self.ranking()]
         skills = np.moveaxis(np.array(self.skills)[order], 1, -1)
+        seed_range = np.array([self.errors.seed_range(i) for i in order])
         pairs = np.zeros((len(self.shown), len(self.shown), *skills.shape[1:3], 3))
         for i, j in zip(*np.nonzero(~np.eye(len(self.shown), dtype=bool)), strict=True):
             skill = self.errors.skill(self.shown[i], self.shown[j], slice(1))
@@ -59,5 +60,7 @@ class Standings:
             "bands": ["all flows", *(band_name(low, high) for low, high in pairwise(self.edges))],
             "skill": pack(skills[:, :, leads]),  # by forecast, measure, lead, band and statistic
             "skillByLead": pack(skills[: len(self.shown), :, :, 0, :3]),
+            "seeds": [self.comparison.seed_count(ranked[i]) for i in order],
+            "seedRange": pack(seed_range[:, :, 0, leads, 0].swapaxes(1, 2)),  # of the MAE skill
             "pairs": pack(pairs[:, :, :, leads]),
         }

@@ -27,7 +27,9 @@ def _tables(comparison: Comparison, dates: Sequence[EventDates]) -> list[pd.Data
     errors = Errors(comparison)
     skill = pd.concat(errors.table(forecast.name) for forecast in comparison.ranked)
     by_model = dict(list(comparison.first.reference_scores.groupby("reference")))
-    by_model |= {name: run.scores for name, run in comparison.runs.items() if name not in by_model}
+    for name, seeds in comparison.seeds.items():
+        repeats = pd.concat(run.scores.assign(seed=run.config["seed"]) for run in seeds)
+        by_model.setdefault(name, repeats if len(seeds) > 1 else seeds[0].scores)
     scores = pd.concat(by_model, names=["model"]).reset_index(0)
     scores = scores[scores["basin"].isin(comparison.basins)]
     scores = scores.drop(columns="reference", errors="ignore")

@@ -7,6 +7,11 @@ function leaderboard({ data, state }) {
   const reference = data.ranked[0].name;
   const metrics = data.metrics.filter(({ name, defined }) => defined && !name.endsWith("_skill")).slice(0, 2);
   const isMany = data.basinCount > 1;
+  const hasSeeds = data.seeds.some((count) => count > 1);
+  const seedCell = (i) => {
+    const range = unpack(data.seedRange)[i][state.lead];
+    return data.seeds[i] > 1 ? `${rounded(range[0])} to ${rounded(range[1])} (${data.seeds[i]} seeds)` : "";
+  };
   const row = ({ name, run, column }, i) => {
     const [absolute, squared] = unpack(data.skill)[i].map((byLead) => byLead[state.lead][0]);
     const scored = column === "mean" ? -1 : data.rows.indexOf(i ? run : name);
@@ -14,18 +19,21 @@ function leaderboard({ data, state }) {
     return [
       modelCell(data, name),
       ...[absolute, squared].map((skill) => estimate(i ? skill : [skill[0]])),
+      ...(hasSeeds ? [seedCell(i)] : []),
       ...(isMany ? [i ? { value: absolute[3], text: `${absolute[3]} of ${absolute[4]}` } : NaN] : []),
       ...metrics.map((metric) => estimate([scores?.[data.metrics.indexOf(metric)][0]], metric.unit)),
     ];
   };
   const rows = data.ranked.map(row).sort((a, b) => b[1].value - a[1].value);
   const headings = [
-    "Model", "MAE skill", "MSE skill", ...(isMany ? ["Basins won on MAE"] : []),
+    "Model", "MAE skill", "MSE skill", ...(hasSeeds ? ["MAE skill by seed"] : []),
+    ...(isMany ? ["Basins won on MAE"] : []),
     ...metrics.map(({ name, unit }) => heading(name, unit)),
   ];
   return [
     hint(`Skill is 1 − error / the error of ${reference}: 0 equals it and 1 is perfect. ` +
-      `${isMany ? "Figures are medians over basins. " : ""}The small figures are 95% intervals.`),
+      `${isMany ? "Figures are medians over basins. " : ""}The small figures are 95% intervals.` +
+      `${hasSeeds ? " A model's seeds share a row, on the mean of their errors; its flows are drawn from the first." : ""}`),
     table(scoreFile(data, "leaderboard"), headings, rows),
   ];
 }
