@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import Ahead, Floats, Record, Task, variable_of
+from hydrocast_plugins.toolkit.running import before, liquid, lowest
 
 DAY = pd.Timedelta(days=1)
 MEMORY = 60 * DAY
@@ -17,7 +18,6 @@ RECURRENT = 5  # the first columns, which the LSTM reads
 DRY = 0.002  # of the mean flow, added before a log
 BLOCKS = 12  # the most stretches that the weather ahead is averaged over
 VALUES_AT_ONCE = 2_000_000
-ALL_SNOW, ALL_RAIN = -2.0, 2.0  # °C
 
 
 def memory(step: pd.Timedelta) -> int:
@@ -74,19 +74,6 @@ class _Past:
         return np.convolve(padded, weights / weights.sum(), "valid")
 
 
-def lowest(values: Floats, steps: int) -> Floats:
-    """The least of the last so many values."""
-    covered = 1
-    while covered < steps:
-        values = np.minimum(values, before(values, min(covered, steps - covered)))
-        covered *= 2
-    return values
-
-
-def before(values: Floats, steps: int = 1) -> Floats:
-    return np.concatenate([np.full(steps, values[0]), values])[: len(values)]
-
-
 def _coming(record: Record, norms: Norms, task: Task) -> dict[str, list[Floats]]:
     """Each variable's means over the steps ahead: single steps at first, then longer stretches."""
     coming: dict[str, list[Floats]] = defaultdict(list)
@@ -111,10 +98,6 @@ def _means(ahead: Ahead, norms: Norms) -> dict[str, Floats]:
             values["precip:rain"] = liquid(values["precip"], values["temp"])
             values["temp:warmth"] = values["temp"].clip(min=0)
     return {name: steps.mean(axis=1) for name, steps in values.items()}
-
-
-def liquid(precip: Floats, temp: Floats) -> Floats:
-    return precip * ((temp - ALL_SNOW) / (ALL_RAIN - ALL_SNOW)).clip(0, 1)
 
 
 def _of_flow(flow: Floats, usual_change: float, past: _Past) -> list[Floats]:

@@ -13,7 +13,6 @@ from hydrocast_plugins.toolkit.io.units import flow_per_mm
 
 PREFIX = "common."
 FLOW_PER_MM = "flow_per_mm"
-HIGHEST = "highest"  # a scale of this name is a limit, which has to hold for every basin
 
 
 def has_depth(record: Record) -> bool:
@@ -36,10 +35,14 @@ def depth_scale(record: Record) -> State:
 
 def pooled_scales(states: Sequence[State]) -> State:
     """For a region's state, the mean over its basins of each of their scales."""
-    return {
-        PREFIX + name: (np.max if name == HIGHEST else np.mean)([s[name] for s in states], axis=0)
-        for name in states[0].keys() - {FLOW_PER_MM, "attributes"}
-    }
+    names = states[0].keys() - {FLOW_PER_MM, "attributes"}
+    stacked = {name: np.array([state[name] for state in states]) for name in sorted(names)}
+    pooled = {name: values.mean(axis=0) for name, values in stacked.items()}
+    if "scale" in pooled:  # an input also differs between basins
+        pooled["scale"] = np.hypot(pooled["scale"], stacked["offset"].std(axis=0))
+    if "highest" in pooled:  # a limit, which has to hold for every basin
+        pooled["highest"] = stacked["highest"].max()
+    return {PREFIX + name: np.asarray(values) for name, values in pooled.items()}
 
 
 def common_scales(region: State) -> State:

@@ -118,6 +118,11 @@ def closed_loop(pipeline: Pipeline, state: State, record: Record, start: int) ->
     return flow * state.get(FLOW_PER_MM, 1)
 
 
+def as_output(basin: Basin, flow: Floats) -> Floats:
+    """The output of a network that would forecast this `flow`."""
+    return _target(basin).encode(flow) - basin.state["target_level"]
+
+
 def _flow(basin: Basin, outputs: Tensor) -> Floats:
     return _target(basin).decode(outputs.numpy() + basin.state["target_level"])
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,7 @@ from hydrocast_plugins.toolkit.neural.common_scales import (
 )
 from hydrocast_plugins.toolkit.neural.parts import Basin, Head, Inputs, Objective, require_examples
 from hydrocast_plugins.toolkit.neural.schedule import Schedule
+from hydrocast_plugins.toolkit.neural.side_by_side import side_by_side
 from hydrocast_plugins.toolkit.neural.training import (
     half_precision,
     load_weights,
@@ -51,6 +53,7 @@ from hydrocast_plugins.toolkit.neural.training import (
 )
 
 EPOCH = pd.Timestamp("1970-01-01")
+ENOUGH_VALIDATION = 400_000  # cases to judge an epoch by
 LEAST_ARCHIVE = pd.Timedelta(days=60)
 NO_RUNS_TO_LEARN = Note(
     "The weather forecasts are not used, as they cover under 60 days of the training period. "
@@ -218,18 +221,21 @@ class Pipeline:
         return _last_network[key][0]
 
     def _train(self, basins: Sequence[Prepared], schedule: Schedule) -> Fit:
-        training, curves = basins[0].training, []
-        objective = self.objective(self.task.loss, [(each.basin, each.training) for each in basins])
+        training = basins[0].training
         with torch_session(self.task.device, schedule.threads, training.seed) as device:
-            train_set, validation_set = self._periods(basins, objective, device)
             network = self.network(basins[0].rows.shape[1], training.shared).to(device)
+            pairs = [(each.basin, each.training) for each in basins]
+            objectives = [self.objective(self.task.loss, pairs) for _ in _members(network)]
+            train_set, validation_set = self._periods(basins, objectives[0], device)
             examples, cases = len(train_set.starts), train_set.sequences.cases
             size = min(schedule.batch_size // cases, examples // self.fewest_batches)
             schedule = replace(schedule, batch_size=max(1, size))
-            for number, member in enumerate(_members(network)):
+
+            def train_member(number: int, stop: Event) -> pd.DataFrame:
+                member, objective = _members(network)[number], objectives[number]
                 seed = training.seed + number * schedule.epochs
                 folder = training.checkpoints and training.checkpoints / str(number)
-                curve = train(
+                return train(
                     member,
                     examples,
                     partial(self._batch_loss, member, objective, train_set),
@@ -238,12 +244,15 @@ class Pipeline:
                     replace(training, seed=seed, checkpoints=folder),
                     objective.after_epoch,
                     may_stay=bool(training.shared),
+                    stop=stop,
                 )
-                curves.append(curve)
+
+            trainings = [partial(train_member, number) for number in range(len(objectives))]
+            curves = side_by_side(trainings, (device.type == "cpu" and schedule.threads) or 1)
         mean_curve = pd.concat(curves).groupby("epoch", as_index=False).mean()
         return Fit(
             weights_of(network, self.weight_type),
-            {"training": mean_curve, **objective.diagnostics()},
+            {"training": mean_curve, **objectives[-1].diagnostics()},
         )
 
     def _periods(
@@ -263,10 +272,17 @@ class Pipeline:
         return [Period(found, sequences, device) for found in cases.values()]
 
     def _batch_loss(
-        self, network: nn.Module, objective: Objective, period: Period, chosen: Tensor
+        self,
+        network: nn.Module,
+        objective: Objective,
+        period: Period,
+        chosen: Tensor,
+        draws: torch.Generator,
     ) -> Tensor | None:
         # Shifted, so that a case is not always at the same place in its sequence.
-        starts = period.starts[chosen] + int(torch.randint(period.sequences.cases, ()))
+        starts = period.starts[chosen] + int(
+            torch.randint(period.sequences.cases, (), generator=draws)
+        )
         if not (batch := period.batch(starts)).known_count:
             return None
         with half_precision(period.rows.device, self.half_precision):
@@ -274,7 +290,8 @@ class Pipeline:
         return objective(outputs.float().T, batch, is_training=True)
 
     def _whole_loss(self, network: nn.Module, objective: Objective, period: Period) -> float:
-        starts = period.starts[:: self.schedule.stride]
+        cases = len(period.starts) * period.sequences.cases
+        starts = period.starts[:: max(self.schedule.stride, cases // ENOUGH_VALIDATION)]
         with half_precision(period.rows.device, self.half_precision):
             outputs = predict(network, period.rows, starts, period.sequences)
         return float(objective(outputs.float().T, period.batch(starts), is_training=False))

@@ -19,7 +19,7 @@ class Schedule:
     patience: PositiveInt = 10
     """Stop after this many epochs without a better validation loss. The best weights are kept."""
     batch_size: PositiveInt = 256
-    """Examples in each step of Adam."""
+    """Examples in each step of the optimiser."""
     stride: PositiveInt = 1
     """Train on one example in this many, drawn afresh each epoch."""
     learning_rate: PositiveFloat = 0.01
@@ -28,9 +28,11 @@ class Schedule:
     """Each step shrinks the weights by this times the learning rate, against overfitting."""
     decay: Literal["cycle", "plateau", "none"] = "cycle"
     """`cycle` rises, then falls to zero at the last epoch; `plateau` halves as training stalls."""
+    optimiser: Literal["adam", "muon"] = "adam"
+    """`muon` gets further in as many steps, each of which takes longer."""
     threads: PositiveInt | None = None
-    """CPU threads for one network: by default one, and for a regional network one for each of the
-    `workers`. Their number changes its last digits."""
+    """CPU threads for the training, which an ensemble shares out: by default one, and for a
+    regional network one for each of the `workers`. Their number changes its last digits."""
 
     def rate(self, progress: float, validation_losses: Sequence[float]) -> float:
         """The learning rate at a fraction of the longest training, after the given epochs."""

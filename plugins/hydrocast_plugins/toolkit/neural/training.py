@@ -1,4 +1,4 @@
-"""The one torch training loop: Adam, early stopping on validation, and checkpoints."""
+"""The one torch training loop, with early stopping on validation and checkpoints."""
 
 import logging
 import math
@@ -7,26 +7,19 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from multiprocessing import parent_process
+from threading import Event
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
-from torch.optim.adamw import adamw
 
 from hydrocast import HydrocastError, State, Training, atomic
+from hydrocast_plugins.toolkit.neural.optimiser import Optimiser
 from hydrocast_plugins.toolkit.neural.schedule import Schedule
 
 CHECKPOINT_SECONDS = 30
-LARGEST_GRADIENT = 1.0
-ADAM: dict[str, Any] = {
-    "beta1": 0.9,
-    "beta2": 0.999,
-    "eps": 1e-8,
-    "amsgrad": False,
-    "maximize": False,
-}
 WEIGHTS = "weights."
 
 log = logging.getLogger("hydrocast.training")
@@ -93,32 +86,33 @@ def load_weights(network: nn.Module, state: State) -> None:
 def train(
     network: nn.Module,
     examples: int,
-    batch_loss: Callable[[Tensor], Tensor | None],
+    batch_loss: Callable[[Tensor, torch.Generator], Tensor | None],
     validation_loss: Callable[[], float],
     schedule: Schedule,
     training: Training,
     observe: Callable[[], Mapping[str, Any]] = dict,
     may_stay: bool = False,
+    stop: Event | None = None,
 ) -> pd.DataFrame:
     """Train a network in place, and leave its best weights in it.
 
     Args:
         network: The module, on its device.
         examples: How many there are to draw batches from.
-        batch_loss: From a batch's indices, on the CPU, to its loss; None if none has a target.
+        batch_loss: From a batch's indices, on the CPU, and the epoch's random numbers to its
+            loss; None if no example has a target.
         validation_loss: The loss that decides when to stop, and which weights to keep.
         schedule: The settings of training.
         training: Gives the seed and the folder for checkpoints.
         observe: Called after each epoch, for figures to add to its row.
         may_stay: Whether the network keeps its first weights if no epoch does better.
+        stop: Interrupts the training once it is set.
 
     Returns:
         The learning curve, with a row for each epoch.
     """
-    parameters: list[Tensor] = [p for p in network.parameters() if p.requires_grad]
-    means, squares = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
-    moments = [means, squares, [p.new_zeros(()) for p in parameters]]
-    device = parameters[0].device
+    optimiser = Optimiser(network, schedule.optimiser, schedule.weight_decay)
+    device = next(network.parameters()).device
     history: list[dict[str, Any]] = []
     best = _copy(network)
     with torch.no_grad():
@@ -127,20 +121,24 @@ def train(
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
         network.load_state_dict(saved["weights"])
-        history, best, moments = saved["history"], saved["best"], saved["moments"]
+        optimiser.restore(saved)
+        history, best = saved["history"], saved["best"]
     saved_at = time.monotonic()
 
     losses = [row["validation_loss"] for row in history]
     while (epoch := len(history)) < schedule.epochs and _since_best(losses) < schedule.patience:
         _seed(training.seed + epoch, device.type == "cuda")  # so a resumed fit draws the same
-        drawn = torch.randperm(examples)[:: schedule.stride]
+        draws = torch.Generator().manual_seed(training.seed + epoch)  # no other thread's
+        drawn = torch.randperm(examples, generator=draws)[:: schedule.stride]
         batches = drawn.tensor_split(math.ceil(len(drawn) / schedule.batch_size))
         network.train()
         total = torch.zeros((), device=device)
         for number, batch in enumerate(batches):
+            if stop and stop.is_set():
+                raise InterruptedError
             rate = schedule.rate((epoch + (number + 0.5) / len(batches)) / schedule.epochs, losses)
-            if (loss := batch_loss(batch)) is not None:
-                _step(loss, parameters, moments, lr=rate, weight_decay=schedule.weight_decay)
+            if (loss := batch_loss(batch, draws)) is not None:
+                optimiser.step(loss, rate)
                 total += loss.detach()
         network.eval()
         with torch.no_grad():
@@ -156,7 +154,7 @@ def train(
         if _since_best(losses) == 0 and losses[-1] < to_beat:
             best = _copy(network)
         if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-            progress = {"history": history, "best": best, "moments": moments}
+            progress = {"history": history, "best": best, **optimiser.state()}
             with atomic(checkpoint) as scratch, scratch.open("wb") as file:
                 torch.save({"weights": network.state_dict(), **progress}, file)
             log.info("Epoch %d of %d: validation loss %.4g", epoch + 1, schedule.epochs, losses[-1])
@@ -164,19 +162,6 @@ def train(
     network.load_state_dict(best)
     network.eval()
     return pd.DataFrame(history)
-
-
-def _step(
-    loss: Tensor, parameters: list[Tensor], moments: list[list[Tensor]], **rates: Any
-) -> None:
-    """torch's AdamW as a function: its class imports the compiler, a second in every process."""
-    raw = torch.autograd.grad(loss, parameters, materialize_grads=True)
-    gradients = [gradient.contiguous() for gradient in raw]  # the fused kernel assumes it
-    norm = torch.linalg.vector_norm(torch.cat([gradient.view(-1) for gradient in gradients]))
-    excess, (means, squares, steps) = (norm / LARGEST_GRADIENT).clamp(min=1), moments
-    options = {"fused": True, "grad_scale": excess, **ADAM, **rates}
-    with torch.no_grad():
-        adamw(parameters, gradients, means, squares, [], steps, **options)
 
 
 def _copy(network: nn.Module) -> dict[str, Tensor]:

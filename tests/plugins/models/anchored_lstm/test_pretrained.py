@@ -12,13 +12,14 @@ import hydrocast
 from hydrocast import HydrocastError, Record, Task, Training, WeatherRuns, plugin
 from hydrocast.cli import main
 from hydrocast_plugins.models.anchored_lstm.fingerprints import fingerprints, seen_span
-from hydrocast_plugins.models.anchored_lstm.pretrained.daily import Daily, means
+from hydrocast_plugins.models.anchored_lstm.pretrained.daily import Daily
 from hydrocast_plugins.models.anchored_lstm.pretrained.features import MEMORY, features
 from hydrocast_plugins.models.anchored_lstm.pretrained.profile import Profile
 from hydrocast_plugins.models.anchored_lstm.pretraining import rivers
 from hydrocast_plugins.models.anchored_lstm.pretraining.corpus import LEADS, Corpus
 from hydrocast_plugins.models.anchored_lstm.pretraining.steps import pretrain
 from hydrocast_plugins.models.anchored_lstm.starts import SHIPPED, shipped_weights
+from hydrocast_plugins.toolkit.running import means
 from support import FULDA, load, refusal, river, run, save, shared
 
 SHIPPED_AS_IS = "model.epochs=0"

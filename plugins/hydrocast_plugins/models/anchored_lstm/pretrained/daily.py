@@ -1,11 +1,11 @@
 """The series that the pretrained network reads, and running statistics of them."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hydrocast import Floats, Record
+from hydrocast_plugins.toolkit.running import mean_temperature, means
 
 YEAR = 365.2425
 
@@ -54,17 +54,6 @@ def _sun(record: Record) -> Floats | None:
         return net if radiation is None else radiation
     # Some sources give the day's mean as both its lowest and its highest.
     return None if low is None or high is None or (low == high).all() else high - low
-
-
-def mean_temperature(mean: Floats | None, low: Floats | None, high: Floats | None) -> Floats | None:
-    return (low + high) / 2 if mean is None and low is not None and high is not None else mean
-
-
-def means(values: NDArray[Any], spans: tuple[int, ...]) -> list[Floats]:
-    """Over the last so many days, for each of the `spans`; near the start, over those there are."""
-    total, days = np.cumsum(values), np.arange(1, len(values) + 1)
-    padded = np.concatenate([np.zeros(max(spans)), total])
-    return [(total - padded[-span - len(total) : -span]) / np.minimum(days, span) for span in spans]
 
 
 def correlation(first: Floats, second: Floats) -> float:

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrocast import Floats
-from hydrocast_plugins.models.anchored_lstm.features import DRY, before, liquid, lowest
-from hydrocast_plugins.models.anchored_lstm.pretrained.daily import Daily, means
+from hydrocast_plugins.models.anchored_lstm.features import DRY
+from hydrocast_plugins.models.anchored_lstm.pretrained.daily import Daily
 from hydrocast_plugins.models.anchored_lstm.pretrained.profile import Profile
+from hydrocast_plugins.toolkit.running import before, liquid, lowest, means, store
 
 MEMORY = 250  # days
 SPANS = (3, 7, 14, 30, 60, 120, 240)
@@ -99,15 +100,9 @@ def _of_stores(precip: Floats, temp: Floats, usual_precip: float) -> list[Floats
     columns = []
     for threshold, rate in SNOW_BANDS:
         snow = precip - liquid(precip, temp - threshold)
-        pack = _store(snow - rate * (temp - threshold).clip(min=0), 240)
+        pack = store(snow - rate * (temp - threshold).clip(min=0), 240)
         water = (precip - pack + before(pack)).clip(min=0) / usual_precip
         columns += [np.log1p(pack / usual_precip), _root(water), _root(before(water))]
     demand = 0.2 * (temp + 2).clip(min=0)
-    thirst = (_store(demand - precip, days) for days in (20, 120))
-    return [*columns, *(np.log1p(store / 10) for store in thirst)]
-
-
-def _store(inflow: Floats, days: int) -> Floats:
-    """What is left in a store that never falls below empty, and was empty `days` ago."""
-    total = np.cumsum(inflow)
-    return total - lowest(total, days)
+    thirst = (store(demand - precip, days) for days in (20, 120))
+    return [*columns, *(np.log1p(lack / 10) for lack in thirst)]

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hydrocast import RAIN_CORRELATION, Ahead, Floats, Positions, columns_of
-from hydrocast_plugins.models.anchored_lstm.pretrained.daily import Daily, mean_temperature, means
+from hydrocast_plugins.models.anchored_lstm.pretrained.daily import Daily
+from hydrocast_plugins.toolkit.running import mean_temperature, means
 
 DAYS = len(RAIN_CORRELATION)
 PAST_TERMS, TERMS = 6, 11

@@ -9,8 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hydrocast import Floats
-from hydrocast_plugins.models.anchored_lstm.features import DRY, Norms, before, liquid, lowest
-from hydrocast_plugins.models.anchored_lstm.pretrained.daily import YEAR, Daily, correlation, means
+from hydrocast_plugins.models.anchored_lstm.features import DRY, Norms
+from hydrocast_plugins.models.anchored_lstm.pretrained.daily import YEAR, Daily, correlation
+from hydrocast_plugins.toolkit.running import before, liquid, lowest, means
 
 LEADS = (1, 3)
 TIMING_SPANS = (15, 50, 180)  # in days

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from hydrocast import Floats, State
-from hydrocast_plugins.models.anchored_lstm.features import DRY, Norms, before, liquid
+from hydrocast_plugins.models.anchored_lstm.features import DRY, Norms
 from hydrocast_plugins.models.anchored_lstm.pretrained.daily import YEAR, Daily, correlation
 from hydrocast_plugins.models.anchored_lstm.pretrained.habits import Habits
+from hydrocast_plugins.toolkit.running import before, liquid
 
 HABITS = "habits."
 HARMONICS = 3
