@@ -66,7 +66,8 @@ class Rolling(Settings):
     def outcomes(self, forecaster: Forecaster, basin: BasinSplit) -> list[Outcome]:
         outcomes = []
         for name in PERIODS:
-            if not len(issues := self.issues(basin, *basin.fold.stretches(name))):
+            is_skipped = name == "train" and forecaster.model.is_slow
+            if is_skipped or not len(issues := self.issues(basin, *basin.fold.stretches(name))):
                 continue
             forecast = forecast_within(forecaster, basin.raw, issues)
             if name == "test":

@@ -128,6 +128,11 @@ class Model(Settings, ABC):
         """Whether its regional fit can serve a basin whose flow no fit has seen."""
         return False
 
+    @property
+    def is_slow(self) -> bool:
+        """True if forecasts cost so much that none are made for the training period."""
+        return False
+
     def check(self, task: Task) -> None:
         """Raise `HydrocastError` for a `task` that the model cannot do, before any data is read."""
         if task.free_run and type(self).simulate is Model.simulate:

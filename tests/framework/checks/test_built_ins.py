@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import hydrocast
+from chronos_files import tiny_chronos
 from grdc_files import daily, write_station
 from hydrocast.base.settings import defaults_of
 from hydrocast.cli import main
@@ -56,6 +57,12 @@ PATHS = {
     "table": lambda: f"dataset.path={FULDA}",
     "camels_us": lambda: f"dataset.path={shared('data/camels-us')}",
     "hec_hms": lambda: f"model.path={exported_run()}",
+    "chronos": lambda: f"model.path={tiny_chronos()}",
+}
+QUICK = {
+    "chronos": ["model.context=16", "protocol.future_weather=true"],
+    "combined": ["model.members=[persistence,climatology]"],
+    "lightgbm": ["model.trees=6", "protocol.future_weather=true"],
 }
 
 
@@ -65,7 +72,7 @@ def test_every_built_in_keeps_its_contract(name):
     if model := installed().entries["model"].get(name):
         small = SMALL.keys() & defaults_of(model.plugin).keys()
         overrides += [f"model.{key}={SMALL[key]}" for key in small]
-    hydrocast.check(name, *overrides)
+    hydrocast.check(name, *overrides, *QUICK.get(name, ()))
 
 
 def test_a_regional_model_keeps_it_too():
