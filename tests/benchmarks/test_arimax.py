@@ -40,7 +40,8 @@ def test_the_fit_is_as_likely_as_pmdarimas_and_100_times_as_fast(river, note):
     frame = pd.DataFrame(weather.T, pd.date_range("2010", periods=STEPS, freq="h"), columns)
     record = hydrocast.Record.from_frame("river", frame.assign(flow=flow))
     training = hydrocast.Training(hydrocast.Task((), True), slice(0, STEPS), slice(0, 0), 0)
-    whole = call_seconds(lambda: hydrocast.plugin("model", "arimax").fit(record, training), 2)
+    model = hydrocast.plugin("model", "arimax", fit_to="one_step")
+    whole = call_seconds(lambda: model.fit(record, training), 2)
 
     # With the last flow as one more regressor, pmdarima's model is the study's equation.
     inputs = np.vstack([flow[:-1], weather[:, 1:]]).T

@@ -28,7 +28,7 @@ def simulated(steps=6000, ar=(1, -0.8), ma=(1, 0.5, -0.2), form="equation", seed
 
 
 def fitted(frame, train=slice(None), **settings):
-    model = hydrocast.plugin("model", "arimax", **settings)
+    model = hydrocast.plugin("model", "arimax", fit_to="one_step", **settings)
     record = fill_from_past(Record.from_frame("b", frame))
     return model, record, model.fit(record, Training(FREE, train, slice(0, 0), 0))
 

@@ -21,7 +21,7 @@ class Arimax(ArimaxSettings, Model):
     def fit(self, record: Record, training: Training) -> Fit:
         from hydrocast_plugins.models.arimax.fitting import fit
 
-        return fit(self, record, training.train)
+        return fit(self, record, training)
 
     def forecast(self, state: State, record: Record, issues: Positions, task: Task) -> Floats:
         from hydrocast_plugins.models.arimax.equation import Equation

@@ -1,7 +1,7 @@
 """What a fit of one order takes and gives."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +19,19 @@ class Order(NamedTuple):
 
 
 class History(NamedTuple):
-    """The training period."""
+    """The steps to fit on."""
 
     flow: Floats  # with straight lines across its gaps
     known: NDArray[np.bool_]  # where the flow was observed
     inputs: Floats  # (regressors, steps)
+
+    @classmethod
+    def of(cls, observed: Floats, inputs: Floats, *periods: slice) -> Self:
+        """From the first step of the `periods` to their last. Any steps between are a gap."""
+        steps = np.concatenate([np.arange(len(observed))[period] for period in periods])
+        span = np.arange(steps.min(), steps.max() + 1)
+        flow = np.where(np.isin(span, steps), observed[span], np.nan)
+        return cls(bridged(flow), ~np.isnan(flow), inputs[:, span[0] : span[-1] + 1])
 
 
 @dataclass(frozen=True)

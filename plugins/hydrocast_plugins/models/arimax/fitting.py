@@ -7,10 +7,20 @@ import numpy as np
 import pandas as pd
 from scipy.signal import convolve
 
-from hydrocast import Fit, Floats, HydrocastError, Record, climatology, unknown, variable_of
+from hydrocast import (
+    Fit,
+    Floats,
+    HydrocastError,
+    Record,
+    Training,
+    climatology,
+    unknown,
+    variable_of,
+)
 from hydrocast_plugins.models.arimax import diagnostics, least_squares, orders
 from hydrocast_plugins.models.arimax.equation import Equation
-from hydrocast_plugins.models.arimax.estimate import History, Order, OrderFit, bridged, shifted
+from hydrocast_plugins.models.arimax.estimate import History, Order, OrderFit, shifted
+from hydrocast_plugins.models.arimax.refit import refit
 from hydrocast_plugins.models.arimax.settings import ArimaxSettings
 
 USUAL_WEATHER = ("precip", "temp")
@@ -18,46 +28,53 @@ USUAL_WEATHER = ("precip", "temp")
 Fits = tuple[OrderFit, list[OrderFit]]  # the one to use, and those that it was compared with
 
 
-def fit(model: ArimaxSettings, record: Record, period: slice) -> Fit:
-    columns = _columns(model, record)
+def fit(model: ArimaxSettings, record: Record, training: Training) -> Fit:
+    columns, period = _columns(model, record), training.train
     weather = record.data[columns].to_numpy().T
-    inputs = np.vstack([shifted(weather, lag)[:, period] for lag in range(model.lags + 1)])
+    inputs = np.vstack([shifted(weather, lag) for lag in range(model.lags + 1)])
     names = np.array(
         [f"{c}[t-{lag}]" if lag else c for lag, c in product(range(model.lags + 1), columns)], str
     )
-    kept, observed = _independent(inputs), record.observed[period]
-    history = History(bridged(observed), ~np.isnan(observed), inputs[kept])
+    kept, observed = _independent(inputs[:, period]), record.observed
+    history = History.of(observed, inputs[kept], period)
     tests = diagnostics.stationarity(history, model.max_order[1])
     estimate, tried = _estimate(model, history, int(tests["d"].iloc[-1]))
 
-    weights = np.zeros(len(inputs))
-    weights[kept] = estimate.weights
-    ar, spread = _polynomials(model, estimate)
     usual = [climatology(values[period], record.times[period]) for values in weather]
-    by_lag = weights.reshape(model.lags + 1, len(columns))
-    equation = Equation(
-        ar=ar,
-        ma=estimate.ma,
-        constant=np.array(estimate.values[0]),
-        weights=convolve(by_lag, spread[:, None], method="direct") if columns else by_lag,
-        columns=np.array(columns, str),
-        usual_weather=np.reshape(usual, (len(columns), 366)).T,
-        mean_flow=np.array(np.nanmean(observed)),
-    )
+
+    def equation_of(found: OrderFit) -> Equation:
+        weights = np.zeros(len(inputs))
+        weights[kept] = found.weights
+        by_lag = weights.reshape(model.lags + 1, len(columns))
+        ar, spread = _polynomials(model, found)
+        return Equation(
+            ar=ar,
+            ma=found.ma,
+            constant=np.array(found.values[0]),
+            weights=convolve(by_lag, spread[:, None], method="direct") if columns else by_lag,
+            columns=np.array(columns, str),
+            usual_weather=np.reshape(usual, (len(columns), 366)).T,
+            mean_flow=np.array(np.nanmean(observed[period])),
+        )
+
+    used, notes = estimate, []
+    if model.fit_to == "run" and model.form == "equation" and np.ptp(history.flow) > 0:
+        used, notes = refit(estimate, inputs[kept], equation_of, record, training)
     tables = {
         "stationarity": tests,
         "autocorrelation": diagnostics.autocorrelation(history, estimate.order.d),
         "orders": orders.table(tried, estimate.order),
-        "coefficients": _coefficients(estimate, names[kept].tolist()),
+        "coefficients": _coefficients(used, names[kept].tolist()),
     }
-    notes = []
+    if used is not estimate:
+        tables["one_step_coefficients"] = _coefficients(estimate, names[kept].tolist())
     if isinstance(model.order, str):
         notes.append(f"The {model.order} search chose {estimate.order}.")
     if not kept.all():
         notes.append(f"Left out, as constant or fixed by other inputs: {', '.join(names[~kept])}.")
     if not columns:
         notes.append("No weather is used, so this is a plain ARIMA model of the flow.")
-    return Fit(vars(equation), tables, tuple(notes))
+    return Fit(vars(equation_of(used)), tables, tuple(notes))
 
 
 def _columns(model: ArimaxSettings, record: Record) -> list[str]:

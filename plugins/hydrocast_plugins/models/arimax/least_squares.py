@@ -11,10 +11,10 @@ from scipy.optimize import minimize
 from scipy.signal import lfilter
 
 from hydrocast import Floats, HydrocastError
+from hydrocast_plugins.models.arimax.algebra import TINY, inverse, polynomial_of
 from hydrocast_plugins.models.arimax.estimate import History, Order, OrderFit, unbroken
 
 EDGE = 0.999  # of the invertible region, in partial correlations
-TINY = 1e-300
 
 
 def fit(history: History, order: Order, longest_p: int = 0) -> OrderFit:
@@ -37,11 +37,11 @@ def fit(history: History, order: Order, longest_p: int = 0) -> OrderFit:
     if q:
         bounds, options = [(-EDGE, EDGE)] * q, {"ftol": 1e-12, "gtol": 1e-6}
         partials = minimize(problem.cost, partials, jac=True, bounds=bounds, options=options).x
-    ma = _invertible(partials)
+    ma = polynomial_of(partials)
     linear, errors, regressors = problem.solve(ma)
     variance = max(float(errors @ (errors * usable)) / steps, TINY)
     slopes = np.insert(regressors, [1 + p] * q, problem.slopes(ma, errors), axis=0)
-    spread = np.sqrt(variance * np.diag(_inverse(slopes @ slopes.T)).clip(min=0))
+    spread = np.sqrt(variance * np.diag(inverse(slopes @ slopes.T)).clip(min=0))
     log_likelihood = -steps / 2 * (np.log(2 * np.pi * variance) + 1)
     return OrderFit(order, np.insert(linear, 1 + p, ma[1:]), spread, log_likelihood, steps)
 
@@ -58,7 +58,7 @@ class _Problem:
         in_gaps = filtered[:, self.gaps]
         filtered[:, self.gaps] = 0
         products = filtered @ filtered.T
-        linear = _inverse(products[1:, 1:]) @ products[1:, 0]
+        linear = inverse(products[1:, 1:]) @ products[1:, 0]
         errors = np.r_[1, -linear] @ filtered
         errors[self.gaps] = np.r_[1, -linear] @ in_gaps
         return linear, errors, filtered[1:]
@@ -70,25 +70,9 @@ class _Problem:
 
     def cost(self, partials: Floats) -> tuple[float, Floats]:
         """The log of the sum of squares, and its gradient."""
-        ma = _invertible(partials)
+        ma = polynomial_of(partials)
         _, errors, _ = self.solve(ma)
         squares = max(float(errors @ (errors * self.usable)), TINY)
         # The MA terms are linear in each partial correlation, so a unit step gives the derivative.
-        chain = np.array([_invertible(partials + unit)[1:] - ma[1:] for unit in np.eye(self.q)])
+        chain = np.array([polynomial_of(partials + unit)[1:] - ma[1:] for unit in np.eye(self.q)])
         return np.log(squares), chain @ (self.slopes(ma, errors) @ errors) * (-2 / squares)
-
-
-def _invertible(partials: Floats) -> Floats:
-    """The MA polynomial of these partial correlations: invertible if all lie within ±1."""
-    ma = np.ones(1)
-    for partial in partials:
-        ma = np.append(ma, 0)
-        ma = ma + partial * ma[::-1]
-    return ma
-
-
-def _inverse(products: Floats) -> Floats:
-    """A pseudo-inverse that does not depend on the regressors' units."""
-    size = np.sqrt(np.diag(products))
-    scale = np.outer(*[np.where(size > 0, size, 1)] * 2)
-    return np.linalg.pinv(products / scale, 1e-13, hermitian=True) / scale

@@ -21,6 +21,9 @@ class ArimaxSettings:
     form: Literal["equation", "regression"] = "equation"
     """`equation`: the weather drives the flow, which remembers it. `regression`: a regression
     on the weather with ARMA errors, as pmdarima and statsmodels fit it."""
+    fit_to: Literal["run", "one_step"] = "run"
+    """The error that the `equation` minimises. `run`: that of the free run, or of the leads if
+    validation shows a gain. `one_step`: that of the next step, which is the usual likelihood."""
     order: Annotated[
         OrderSetting | Literal["aic", "bic", "stepwise"], BeforeValidator(_order_or_search)
     ] = (1, 0, 2)
