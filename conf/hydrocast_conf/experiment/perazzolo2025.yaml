@@ -5,6 +5,16 @@ defaults:
   - override /dataset: posina
   - override /protocol: free_run
 
+# The study's own methods, in place of the defaults.
+models:
+  arimax:
+    fit_to: one_step
+  rolling_lstm:
+    method: study
+    scaling: min_max
+    epochs: 200
+    decay: plateau
+
 hydra:
   mode: MULTIRUN
   sweeper:

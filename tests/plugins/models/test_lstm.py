@@ -159,7 +159,7 @@ def test_a_new_architecture_needs_only_its_module(registered):
 
 
 def test_training_resumes_from_its_checkpoint(monkeypatch):
-    model = plugin("model", "rolling_lstm", layers=1, units=4, epochs=4, stride=2)
+    model = plugin("model", "rolling_lstm", method="study", layers=1, units=4, epochs=4, stride=2)
     record = Record.from_frame("a", river(500, step="h"))
     task = Task((), True, loss=plugin("loss", "mae"))
 

@@ -20,7 +20,7 @@ def memory(step: pd.Timedelta) -> int:
 
 def features(record: Record, task: Task, usual_flow: float) -> Floats:
     """A row for each step, unscaled. Each station or rain product has its own columns."""
-    columns = _of_step({name: values.to_numpy() for name, values in record.inputs.items()})
+    columns = _of_step({str(name): values.to_numpy() for name, values in record.inputs.items()})
     columns += _of_past(record)
     season = 2 * np.pi * record.times.day_of_year.to_numpy() / 365.25
     columns += [np.sin(season), np.cos(season)]

@@ -93,6 +93,7 @@ class Pipeline:
         half_precision: Whether training may use bfloat16.
         fewest_examples: How many the training and the validation period must have.
         fewest_batches: Batches shrink until an epoch has this many.
+        validation_loss: Judges an epoch from the network and the basins, in the objective's place.
         tuning_rate: The share of the learning rate at which a regional or pretrained network is
             tuned to each basin, if validation shows a gain. At 0 it is used as it is.
         knows_forecasts: Whether the network can use weather forecasts that it was not trained on.
@@ -116,6 +117,7 @@ class Pipeline:
         default_factory=lambda: {"train": 100, "validation": 10}
     )
     fewest_batches: int = 1
+    validation_loss: Callable[[nn.Module, Sequence[Prepared]], float] | None = None
     tuning_rate: float = 0.0
     knows_forecasts: bool = False
     weight_type: str = "float32"
@@ -235,11 +237,12 @@ class Pipeline:
                 member, objective = _members(network)[number], objectives[number]
                 seed = training.seed + number * schedule.epochs
                 folder = training.checkpoints and training.checkpoints / str(number)
+                judge = partial(self._whole_loss, member, objective, validation_set)
                 return train(
                     member,
                     examples,
                     partial(self._batch_loss, member, objective, train_set),
-                    partial(self._whole_loss, member, objective, validation_set),
+                    partial(self.validation_loss, member, basins) if self.validation_loss else judge,
                     schedule,
                     replace(training, seed=seed, checkpoints=folder),
                     objective.after_epoch,
