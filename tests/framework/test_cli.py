@@ -23,7 +23,7 @@ from support import QUIET, refusal, river, run, save
         (["modle=lstm"], "Did you mean 'model'?"),
         (["models.lsmt.epochs=3"], "Unknown model 'lsmt'"),
         (["metrics=[nse,kgee]"], "Unknown metric 'kgee'"),
-        (["experiment=camels"], "Did you mean 'camels_daily'?"),
+        (["experiment=camels_day"], "Did you mean 'camels_daily'?"),
         (["model=lstm,persistence"], "hydrocast run -m"),
         (["seed=1,2"], "hydrocast run -m"),
         (["river.csv"], "KEY=VALUE"),

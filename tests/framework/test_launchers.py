@@ -85,7 +85,7 @@ def test_a_launcher_in_a_swept_file_is_refused(capsys):
     for name in "ab":
         preset = "# @package _global_\ndefaults: [override /hydra/launcher: joblib]"
         Path(f"conf/experiment/{name}.yaml").write_text(preset)
-    assert "comes too late" in refusal(
+    assert "must be selected before the sweep starts" in refusal(
         capsys, "run", "-m", "--config-dir", "conf", "experiment=a,b", *QUIET
     )
 

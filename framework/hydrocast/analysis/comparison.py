@@ -76,7 +76,7 @@ class Comparison:
         return self.is_free_run and self.first.reference_scores.empty
 
     @cached_property
-    def flow_units(self) -> "pd.Series[str]":
+    def flow_units(self) -> pd.Series[str]:
         """Each basin's unit of flow, or "" unless the data of every run states it."""
         units = [run.basins.set_index("basin")["flow_unit"] for run in self.runs.values()]
         return pd.concat(units).groupby("basin").min().loc[self.basins]

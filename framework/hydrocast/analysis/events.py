@@ -152,7 +152,7 @@ def _around(graph: BasinHydrograph, peak: int) -> Event:
     first = max(peak - reach, 0)
     near = graph.observed[first : peak + reach + 1]
     low = first + np.flatnonzero(~(near > (graph.observed[peak] + np.nanmin(near)) / 2))
-    crest = low[low > peak].min(initial=peak + reach) - low[low < peak].max(initial=first) - 1
-    crest = int(np.clip(crest, 3, reach))
+    above = low[low > peak].min(initial=peak + reach) - low[low < peak].max(initial=first) - 1
+    crest = int(np.clip(above, 3, reach))
     window = slice(max(peak - 2 * crest, 0), min(peak + 4 * crest + 1, len(graph.times)))
     return Event(window, peak, graph.period_at(peak), 2 * crest)

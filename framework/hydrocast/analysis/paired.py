@@ -32,8 +32,8 @@ class Skill(NamedTuple):
     value: Floats
     low: Floats
     high: Floats
-    wins: Floats  # the basins where the skill is above zero
-    basins: Floats  # those where it is defined
+    wins: np.ndarray  # the basins where the skill is above zero
+    basins: np.ndarray  # those where it is defined
 
 
 class Errors:

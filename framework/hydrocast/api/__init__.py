@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def run(*overrides: str, data: "Data" = None, **settings: Any) -> Run:
+def run(*overrides: str, data: Data = None, **settings: Any) -> Run:
     """Run one experiment, as `hydrocast run` does.
 
     Args:
@@ -49,7 +49,7 @@ def run(*overrides: str, data: "Data" = None, **settings: Any) -> Run:
     return runs[0]
 
 
-def sweep(*overrides: str, data: "Data" = None, **settings: Any) -> Runs:
+def sweep(*overrides: str, data: Data = None, **settings: Any) -> Runs:
     """Run every combination, as `hydrocast run -m` does: `sweep("model=persistence,lstm")`.
 
     Args:
@@ -65,7 +65,7 @@ def sweep(*overrides: str, data: "Data" = None, **settings: Any) -> Runs:
 
 
 def forecast(
-    folder: PathLike[str] | str | None = None, *overrides: str, data: "Data" = None, **settings: Any
+    folder: PathLike[str] | str | None = None, *overrides: str, data: Data = None, **settings: Any
 ) -> pd.DataFrame:
     """The next forecast, as `hydrocast forecast` prints it.
 
@@ -93,7 +93,7 @@ def forecast(
     return latest.table
 
 
-def inspect(*overrides: str, data: "Data" = None, **settings: Any) -> Inspection:
+def inspect(*overrides: str, data: Data = None, **settings: Any) -> Inspection:
     """What a dataset holds, as `hydrocast data` shows it.
 
     Args:
@@ -112,7 +112,7 @@ def inspect(*overrides: str, data: "Data" = None, **settings: Any) -> Inspection
     return found
 
 
-def check(name: str, *overrides: str, data: "Data" = None, **settings: Any) -> None:
+def check(name: str, *overrides: str, data: Data = None, **settings: Any) -> None:
     """Test a plugin against its contract: `check("lstm", "model.units=4")`.
 
     Args:
@@ -133,7 +133,7 @@ def check(name: str, *overrides: str, data: "Data" = None, **settings: Any) -> N
 
 
 def _call(
-    overrides: tuple[str, ...], data: "Data", settings: dict[str, Any], multirun: bool = False
+    overrides: tuple[str, ...], data: Data, settings: dict[str, Any], multirun: bool = False
 ) -> AbstractContextManager[tuple[list[str], Staging]]:
     from hydrocast.api.call import typed_call
 
@@ -141,7 +141,7 @@ def _call(
 
 
 def _launch(
-    overrides: tuple[str, ...], data: "Data", settings: dict[str, Any], multirun: bool
+    overrides: tuple[str, ...], data: Data, settings: dict[str, Any], multirun: bool
 ) -> Runs:
     from hydrocast.api.launch import launch
 

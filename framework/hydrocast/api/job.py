@@ -59,7 +59,6 @@ class SweepJob:
     registry: Registry
     staging: Staging
     swept: tuple[str, ...]  # the keys whose values differ between jobs
-    launcher: str
     workers: int | None
     tuned: bool
     on_finish: Callable[[Run], None] | None  # only where jobs run in the calling process
@@ -83,11 +82,6 @@ class SweepJob:
         return float(receipt.get("shortfall", math.inf))
 
     def _run(self, config: DictConfig, choices: dict[str, str], receipt: dict[str, Any]) -> None:
-        if HydraConfig.get().runtime.choices["hydra/launcher"] != self.launcher:
-            raise HydrocastError(
-                "A launcher chosen in a swept file comes too late to take effect. "
-                "Give hydra/launcher=NAME on the command line."
-            )
         values = {"workers": self.workers} | plain(config)
         try:
             experiment = self.staging.experiment(values, self.registry)

@@ -15,7 +15,7 @@ from hydrocast.api.results import Results
 from hydrocast.base.errors import explain
 from hydrocast.base.files import write_csv
 from hydrocast.config.composition import CONFIG
-from hydrocast.config.overrides import escaped, from_keywords, literal, parse
+from hydrocast.config.overrides import escaped, from_keywords, parse
 from hydrocast.interfaces.registry import installed
 from hydrocast.memory.staging import Staging
 from hydrocast.report import write_report
@@ -41,7 +41,7 @@ def run_sweep(
         hydra.multirun(
             CONFIG,
             job,
-            [*_defaults(config), *typed, *_storage(config), *places],
+            [*_defaults(config), *typed, *places],
             with_log_configuration=False,
         )
     except Exception as error:  # such as a launcher's dead worker: the finished jobs still count
@@ -83,7 +83,6 @@ def _job(config: DictConfig, typed: list[str], tracker: Tracker, staging: Stagin
         installed(),
         staging,
         swept=tuple(key for key, override in latest.items() if override.is_sweep_override()),
-        launcher=choices["hydra/launcher"],
         workers=None if is_local else max(1, *(int(cores or 1) for cores in granted)),
         tuned=choices["hydra/sweeper"] != "basic",
         on_finish=tracker.log if is_local else None,
@@ -103,16 +102,3 @@ def _defaults(config: DictConfig) -> list[str]:
     if sweeper.get("sampler") and sweeper.sampler.get("seed", 0) is None:
         defaults.append("hydra.sweeper.sampler.seed=0")  # the same trials again, so tuning resumes
     return defaults
-
-
-def _storage(config: DictConfig) -> list[str]:
-    """Optuna 2 never commits a new database's version, so SQLAlchemy 2 has to do that for it."""
-    if not isinstance(url := config.hydra.sweeper.get("storage"), str):
-        return []
-    storage = {
-        "_target_": "optuna.storages.RDBStorage",
-        "_convert_": "all",
-        "url": escaped(url),
-        "engine_kwargs": {"isolation_level": "AUTOCOMMIT"},
-    }
-    return [f"hydra.sweeper.storage={literal(storage)}"]

@@ -1,5 +1,6 @@
 """Lay an archive's rows out as arrays of run × step × member × variable, at its own steps."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -105,7 +106,7 @@ def _laid_out(
     """A run with fewer members than the others repeats its own."""
     member = pd.factorize(rows.table["member"].iloc[chosen], sort=True, use_na_sentinel=False)[0]
     shape = run.max() + 1, step.max() + 1, member.max() + 1, len(variables)
-    require_room(int(np.prod(shape)), rows.files[0].path)
+    require_room(math.prod(map(int, shape)), rows.files[0].path)
     values = np.full(shape, np.nan)
     for place, variable in enumerate(variables):
         column = rows.table[variable].to_numpy(float)[chosen]
@@ -134,8 +135,9 @@ def _is_total(blocks: list[Block], rows: JoinedRows, rain: int, said: bool | Non
         totals = block.values[..., rain]
         totals = totals if block.ends[0] or np.nansum(totals[:, 0]) else totals[:, 1:]
         change = np.diff(totals, axis=1)
-        rises, falls = rises + (change > ROUNDING_MM).sum(), falls + (change < -ROUNDING_MM).sum()
-        holds += ((np.abs(change) < ROUNDING_MM / 4) & (totals[:, 1:] > 1)).sum()
+        rises += int((change > ROUNDING_MM).sum())
+        falls += int((change < -ROUNDING_MM).sum())
+        holds += int(((np.abs(change) < ROUNDING_MM / 4) & (totals[:, 1:] > 1)).sum())
     is_total = any(file.is_total for file in rows.files) if said is None else said
     path = rows.files[0].path
     if is_total and falls:

@@ -66,7 +66,7 @@ def utc_offset(record: Record, file: ForecastRows) -> float:
 
 
 def _tidied(file: ForecastRows, record: Record) -> pd.DataFrame:
-    def local(times: "pd.Series[pd.Timestamp]") -> "pd.Series[pd.Timestamp]":
+    def local(times: pd.Series[pd.Timestamp]) -> pd.Series[pd.Timestamp]:
         if times.dt.tz is not None:
             times = times.dt.tz_convert(None) + pd.Timedelta(hours=utc_offset(record, file))
         return times.dt.as_unit("us")

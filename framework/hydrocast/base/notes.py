@@ -18,7 +18,7 @@ class Note:
     level: Literal["info", "warning"] = "info"
 
     @classmethod
-    def of(cls, note: "str | Note") -> "Note":
+    def of(cls, note: str | Note) -> Note:
         """`note` itself, or its text as `info`."""
         return note if isinstance(note, Note) else cls(note)
 

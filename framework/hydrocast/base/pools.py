@@ -6,13 +6,11 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import loky
 
 from hydrocast.base.errors import HydrocastError
-
-T = TypeVar("T")
 
 
 class LocalPool:
@@ -23,7 +21,7 @@ class LocalPool:
         self._options = {"env": dict(environment), "timeout": idle_seconds}
         self._executor: Any = None
 
-    def submit(self, call: Callable[..., T], *arguments: Any) -> Future[T]:
+    def submit[T](self, call: Callable[..., T], *arguments: Any) -> Future[T]:
         if self._executor:
             try:
                 return self._executor.submit(call, *arguments)
@@ -60,7 +58,7 @@ class RayPool:
         self._call = ray.remote(num_cpus=1)(lambda call, *arguments: call(*arguments))
         self.stop = ray.shutdown
 
-    def submit(self, call: Callable[..., T], *arguments: Any) -> Future[T]:
+    def submit[T](self, call: Callable[..., T], *arguments: Any) -> Future[T]:
         return self._call.remote(call, *arguments).future()
 
 

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
@@ -23,7 +23,6 @@ class Settings:
     __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-S = TypeVar("S", bound=Settings)
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)
 ]
@@ -53,7 +52,7 @@ def describe(kind: type[Settings]) -> list[tuple[str, str, str]]:
     for cls in reversed(kind.__mro__):
         try:
             body = ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0].body  # type: ignore[attr-defined]
-        except (OSError, TypeError):  # `object`, or a class typed at a prompt
+        except OSError, TypeError:  # `object`, or a class typed at a prompt
             continue
         for field, below in pairwise(body):
             match field, below:
@@ -83,7 +82,7 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def build(kind: type[S], values: Mapping[str, Any], group: str = "") -> S:
+def build[S: Settings](kind: type[S], values: Mapping[str, Any], group: str = "") -> S:
     """Check `values` and make the settings. `group` is their prefix on the command line."""
     prefix = f"{group}." if group else ""
     names = [field.name for field in dataclasses.fields(kind)]

@@ -53,7 +53,7 @@ def date_span(dates: Sequence[str]) -> tuple[pd.Timestamp, pd.Timestamp]:
         start, end = pd.Period(first).start_time, pd.Period(last).end_time
         if times.tz is None and start <= end:
             return start, end
-    except (TypeError, ValueError, AttributeError):
+    except TypeError, ValueError, AttributeError:
         pass
     raise ValueError("Give [first,last], such as [1982,2018] or [1981-10-01,2018-09-30]")
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import loky
 from loky.process_executor import TerminatedWorkerError
@@ -15,8 +15,6 @@ from threadpoolctl import threadpool_limits
 
 from hydrocast.base.errors import explain
 from hydrocast.base.pools import LocalPool, RayPool, local_pool
-
-T = TypeVar("T")
 
 # Small models run fastest, and give the same numbers anywhere, with one thread a process.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -36,7 +34,7 @@ class Failure:
     reason: str
 
 
-def attempt(call: Callable[[], T]) -> T | Failure:
+def attempt[T](call: Callable[[], T]) -> T | Failure:
     try:
         return call()
     except Exception as error:
@@ -60,7 +58,7 @@ def worker_count() -> int:
     return int(_most_workers.get() or loky.cpu_count())
 
 
-def run_calls(
+def run_calls[T](
     calls: Mapping[str, Callable[[], T]], cluster: str | None = None
 ) -> Iterator[tuple[str, T | Failure]]:
     """Run calls side by side, in as many processes as the setting `workers` allows.
@@ -83,7 +81,7 @@ def run_calls(
                 yield key, attempt(call)
 
 
-def _spread(
+def _spread[T](
     calls: Mapping[str, Callable[[], T]], pool: LocalPool | RayPool
 ) -> Iterator[tuple[str, T | Failure]]:
     waiting = iter(calls)

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,6 @@ from loky.backend.reduction import dumps
 from hydrocast.base.errors import HydrocastError
 from hydrocast.base.settings import Settings
 from hydrocast.base.workers import Failure, attempt
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Check(Generic[T]):
+class Check[T]:
     text: str
     fix: str
     test: Callable[[T], None]
@@ -35,7 +33,7 @@ class Check(Generic[T]):
 
 
 @dataclass
-class Contract(Generic[T]):
+class Contract[T]:
     checks: list[Check[T]] = field(default_factory=list)
 
     def check(

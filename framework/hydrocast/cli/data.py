@@ -43,7 +43,7 @@ def main(options: argparse.Namespace) -> int:
     return print_errors([f"{basin}: {reason}" for basin, reason in found.failures.to_numpy()])
 
 
-def _in_full(found: Inspection, basin: "pd.Series[str]") -> str:
+def _in_full(found: Inspection, basin: pd.Series[str]) -> str:
     variables = found.variables[found.variables["basin"] == basin["basin"]]
     stretches = found.stretches[found.stretches["basin"] == basin["basin"]]
     area = f"{basin['area_km2']:g} km²" if pd.notna(basin["area_km2"]) else ""

@@ -35,13 +35,15 @@ def hydra_session() -> Iterator[Any]:
     }
     for group, plugins in (options | {"protocol": PROTOCOLS}).items():
         for name, plugin in plugins.items():
-            ConfigStore.instance().store(name, {"name": name, **defaults_of(plugin)}, group)
-    OmegaConf.register_new_resolver("bundled", _bundled, replace=True)
+            ConfigStore.instance().store(
+                name, {"name": name, **defaults_of(plugin)}, group, replace=True
+            )
+    OmegaConf.register_resolver("bundled", _bundled, replace=True)
     # The caller may be a Hydra application of its own; the block puts its state back.
     outer = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
-        with initialize_config_module("hydrocast_conf", "hydrocast", version_base="1.3"):
+        with initialize_config_module("hydrocast_conf", "hydrocast"):
             yield GlobalHydra.instance().hydra
     except MissingConfigException as error:
         group, _, name = str(error.missing_cfg_file).rpartition("/")

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,6 @@ from hydrocast.data.weather_runs import Times, WeatherRuns
 
 MAX_STEPS = 6_000_000  # 170 years of 15-minute steps
 DAY = pd.Timedelta(days=1)
-
-Stamps = TypeVar("Stamps", pd.Timestamp, Times)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +140,7 @@ class Record:
         """The stamps at an array of positions, which may lie before or after the record."""
         return self.times[0].to_datetime64() + positions * self.step.to_timedelta64()
 
-    def time_of_knowing(self, stamps: Stamps) -> Stamps:
+    def time_of_knowing[Stamps: (pd.Timestamp, Times)](self, stamps: Stamps) -> Stamps:
         """When the rows with these stamps become known: a day's row only once the day is over."""
         return stamps + self.step.to_timedelta64() * (self.step >= DAY)
 

@@ -28,7 +28,7 @@ def _fraction_or_dates(value: Any) -> Any:
             return dates
         if value is None or 0 <= (value := float(value)) <= 1:
             return value
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise ValueError("Give a fraction such as 0.3, or [first,last] such as [2009-01-01,2013-12-31]")
 

@@ -55,7 +55,7 @@ def with_upstream(
     return replace(record, data=data, filled=filled, notes=(*record.notes, *notes))
 
 
-def _as_known(above: Record, record: Record) -> "pd.Series[float]":
+def _as_known(above: Record, record: Record) -> pd.Series[float]:
     """The other gauge's latest flow at each of the record's times of knowing, unless overdue."""
     above = above.on_clock(record.utc_offset)
     times, wanted = (
@@ -67,7 +67,7 @@ def _as_known(above: Record, record: Record) -> "pd.Series[float]":
     return flow.reindex(wanted, method="ffill", tolerance=overdue).set_axis(record.times)
 
 
-def _has_failed(flow: "pd.Series[float]") -> "pd.Series[bool]":
+def _has_failed(flow: pd.Series[float]) -> pd.Series[bool]:
     """Whether a gauge is stuck, or has dropped to nothing at once, as far as was known then."""
     spell = (flow != flow.shift()).cumsum()
     times = flow.index.to_series()

@@ -30,7 +30,7 @@ def climatology(values: Floats, times: pd.DatetimeIndex) -> Floats:
     return np.where(counts > 0, sums / counts.clip(min=1), values[known].mean())
 
 
-def _in_window(days: np.ndarray, weights: Floats | None) -> Floats:
+def _in_window(days: np.ndarray, weights: Floats | None) -> np.ndarray:
     by_day = np.pad(np.bincount(days, weights, DAYS), WINDOW_DAYS // 2, "wrap")
     return np.convolve(by_day, np.ones(WINDOW_DAYS), "valid")
 

@@ -38,7 +38,7 @@ class Forecast:
         quantiles = dict(zip(MEMBER_LEVELS, others, strict=True))
         return cls(median, np.mean(members, axis=-1), quantiles, members)
 
-    def select(self, index: Any) -> "Forecast":
+    def select(self, index: Any) -> Forecast:
         """The part of each array at a numpy `index`, in double precision."""
 
         def part(values: Any) -> Any:

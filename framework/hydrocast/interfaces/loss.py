@@ -3,13 +3,13 @@
 import sys
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from hydrocast.base.settings import Settings
 
-Array: TypeAlias = Any
+type Array = Any
 """A numpy array or a torch tensor."""
 
 

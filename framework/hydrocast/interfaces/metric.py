@@ -44,7 +44,7 @@ class Sample:
         """The number of steps."""
         return len(self.observed)
 
-    def take(self, steps: NDArray[Any]) -> "Sample":
+    def take(self, steps: NDArray[Any]) -> Sample:
         """Select some steps of every field.
 
         Args:

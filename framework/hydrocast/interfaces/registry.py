@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import entry_points
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 import pluggy
@@ -19,8 +19,6 @@ from hydrocast.interfaces.loss import Loss
 from hydrocast.interfaces.metric import Metric
 from hydrocast.interfaces.model import Model
 from hydrocast.interfaces.output import Output
-
-T = TypeVar("T")
 
 KINDS: dict[str, tuple[str, type[Settings]]] = {
     "dataset": ("hydrocast_datasets", Dataset),
@@ -78,7 +76,7 @@ class Registry:
         group = f"metric.{name}" if kind == "metric" else kind
         return self.call(partial(build, self.entry(kind, name).plugin, settings or {}, group))
 
-    def call(self, function: Callable[[], T]) -> T:
+    def call[T](self, function: Callable[[], T]) -> T:
         """Run `function` so that `plugin` finds this registry's plugins, in any process."""
         token = _in_use.set(self)
         try:

@@ -30,8 +30,8 @@ class Plots:
         start: str | date | None = None,
         end: str | date | None = None,
         rain: bool = True,
-        ax: "Axes | None" = None,
-    ) -> "Figure":
+        ax: Axes | None = None,
+    ) -> Figure:
         """The observed flow and its forecasts by valid time, with any interval of a forecast.
 
         In a run with folds by time, a dotted line marks where each fold's test starts.
@@ -54,8 +54,8 @@ class Plots:
         *,
         lead: int | None = None,
         dates: Sequence[str] = (),
-        ax: "Axes | Sequence[Axes] | None" = None,
-    ) -> "Figure":
+        ax: Axes | Sequence[Axes] | None = None,
+    ) -> Figure:
         """A panel for each flood that `analysis.floods` measures.
 
         Args:
@@ -70,8 +70,8 @@ class Plots:
         return Flows(self._finished(), basin, lead).floods(dates, ax)
 
     def plot_duration_curve(
-        self, basin: str | None = None, *, lead: int | None = None, ax: "Axes | None" = None
-    ) -> "Figure":
+        self, basin: str | None = None, *, lead: int | None = None, ax: Axes | None = None
+    ) -> Figure:
         """How often the observed flow and each forecast exceed a value, on the scored test steps.
 
         Args:
@@ -89,8 +89,8 @@ class Plots:
         measure: Measure = "mae",
         band: str = "all",
         against: str | None = None,
-        ax: "Axes | None" = None,
-    ) -> "Figure":
+        ax: Axes | None = None,
+    ) -> Figure:
         """The skill at each lead with its 95% interval, as `analysis.skill` gives them.
 
         Args:
@@ -109,8 +109,8 @@ class Plots:
         measure: Measure = "mae",
         lead: int | None = None,
         against: str | None = None,
-        ax: "Axes | None" = None,
-    ) -> "Figure":
+        ax: Axes | None = None,
+    ) -> Figure:
         """The skill in each band of flows with its 95% interval, as `analysis.skill` gives them.
 
         Args:

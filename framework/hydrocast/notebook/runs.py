@@ -67,7 +67,7 @@ class Run(run_folder.Run, Plots):
             raise unknown("basin", basin, self.basins["basin"])
         return super().series(basin, columns)
 
-    def to_xarray(self) -> "xr.Dataset":
+    def to_xarray(self) -> xr.Dataset:
         """The test's `forecasts` by `basin`, `issue_time` and `lead` (steps).
 
         Returns:
@@ -105,15 +105,15 @@ class Runs(list[Run], Plots):
     @overload
     def __getitem__(self, key: SupportsIndex) -> Run: ...
     @overload
-    def __getitem__(self, key: slice) -> "Runs": ...
-    def __getitem__(self, key: Any) -> "Run | Runs":
+    def __getitem__(self, key: slice) -> Runs: ...
+    def __getitem__(self, key: Any) -> Run | Runs:
         found = super().__getitem__(key)
         return Runs(found) if isinstance(key, slice) else found
 
-    def __add__(self, other: list[Run]) -> "Runs":  # type: ignore[override]
+    def __add__(self, other: list[Run]) -> Runs:  # type: ignore[override]
         return Runs([*self, *other])
 
-    def to_xarray(self) -> "xr.Dataset":
+    def to_xarray(self) -> xr.Dataset:
         """As `Run.to_xarray`, with a dimension `model`, on the basins that all runs finished.
 
         Raises:

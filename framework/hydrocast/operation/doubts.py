@@ -98,7 +98,7 @@ def _sudden_change(known: Record, past: pd.DataFrame) -> Iterator[Doubt]:
     flow = known.data["flow"].dropna()
     offset = max(0.05 * past["flow"].abs().mean(), 1e-9)  # a trickle may well treble
 
-    def ratios(values: "pd.Series[float]") -> "pd.Series[float]":
+    def ratios(values: pd.Series[float]) -> pd.Series[float]:
         return (values.abs() + offset) / (values.abs().shift() + offset)
 
     change, usual = ratios(flow).iloc[-1], ratios(past["flow"])

@@ -50,7 +50,7 @@ def check_data(record: Record, past: pd.DataFrame, past_unit: str | None) -> lis
 
 
 def _one_states_its_unit(
-    flow: "pd.Series[float]", known: "pd.Series[float]", past_unit: str | None
+    flow: pd.Series[float], known: pd.Series[float], past_unit: str | None
 ) -> Doubt:
     """Only the size of the flows can then show that the units are the same."""
     if past_unit:

@@ -3,13 +3,12 @@
 import json
 from base64 import b64encode
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 Data = dict[str, Any]
-T = TypeVar("T")
 
 BYTES_PER_FLOAT = 4 * 4 / 3
 BYTES_PER_FLOW = 2 * 4 / 3
@@ -37,7 +36,7 @@ def size(data: object) -> int:
     return len(json.dumps(data, separators=(",", ":")))
 
 
-def spread(items: Sequence[T], count: float) -> list[T]:
+def spread[T](items: Sequence[T], count: float) -> list[T]:
     """At most `count` of the items, but at least one, evenly from the first to the last."""
     places = np.linspace(0, len(items) - 1, min(max(int(count), 1), len(items)))
     return [items[place] for place in places.round().astype(int)]

@@ -43,7 +43,9 @@ def at_leads(names: Sequence[str], chosen: np.ndarray) -> str:
     for group in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1):
         is_range = len(group) > 2
         parts += (
-            [f"{names[group[0]]} to {names[group[-1]]}"] if is_range else [names[i] for i in group]
+            [f"{names[group[0]]} to {names[group[-1]]}"]
+            if is_range
+            else [names[i] for i in group.tolist()]
         )
     return f" at {unit_once(listed(parts))}"
 

@@ -39,7 +39,7 @@ def read_state(path: Path) -> State:
     try:
         with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
             return dict(arrays)
-    except (FileNotFoundError, BadZipFile, EOFError, ValueError, NotImplementedError):
+    except FileNotFoundError, BadZipFile, EOFError, ValueError, NotImplementedError:
         raise HydrocastError(
             f"{path} is damaged or missing. To repair it, repeat the command that made the run."
         ) from None
@@ -65,7 +65,7 @@ class Run:
         try:
             manifest: dict[str, Any] = json.loads(file.read_text(encoding="utf-8"))
             version = int(manifest["format_version"])
-        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        except FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError:
             raise HydrocastError(f"{self.path} is not a run folder: no valid run.json.") from None
         if version > FORMAT_VERSION:
             raise HydrocastError(f"{self.path} was written by a newer hydrocast. Upgrade it.")

@@ -71,7 +71,7 @@ def folds_table(record: Record, folds: Mapping[int, Fold]) -> pd.DataFrame:
     )
 
 
-def testing_folds(record: Record, folds: Mapping[int, Fold]) -> "pd.Series[int]":
+def testing_folds(record: Record, folds: Mapping[int, Fold]) -> pd.Series[int]:
     """At each step, the number of the fold that tests it, if any does."""
     numbers = pd.Series(pd.NA, range(len(record)), "Int64")
     for number, fold in folds.items():

@@ -88,7 +88,7 @@ class RunWriter:
         try:
             for file in list(first.parent.glob("state*.npz")) or [first]:
                 read_state(file)
-        except (HydrocastError, OSError):
+        except HydrocastError, OSError:
             return True
         return False
 
@@ -193,6 +193,6 @@ def _common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
         pair = [pa.schema([fields.get(field.name, field)]), pa.schema([field])]
         try:
             fields[field.name] = pa.unify_schemas(pair, promote_options="permissive").field(0)
-        except (pa.ArrowTypeError, pa.ArrowInvalid):
+        except pa.ArrowTypeError, pa.ArrowInvalid:
             fields[field.name] = field.with_type(pa.large_string())
     return pa.schema(fields.values())

@@ -102,7 +102,7 @@ def _parse(
     return table.to_pandas().set_axis(kept, axis=1).set_axis(lines), others
 
 
-def _is_padded(column: "pd.Series[str]") -> bool:
+def _is_padded(column: pd.Series[str]) -> bool:
     """Asked piece by piece, which spares a large table a copy of itself."""
     for piece in pa.chunked_array(column).chunks:
         characters = bytes(piece.buffers()[2] or b"")
@@ -183,7 +183,7 @@ def _refuse_open_quote(path: Path, cells: pd.DataFrame, separator: str) -> None:
             raise LineError(path, line, "a quote is opened and not closed. Remove it.")
 
 
-def _refuse_cut_number(path: Path, last: "pd.Series[str]") -> None:
+def _refuse_cut_number(path: Path, last: pd.Series[str]) -> None:
     """If all other numbers have the same decimals, a last one with fewer has been cut."""
     decimals = last.str.extract(r"[.,](\d+)$", expand=False).str.len().fillna(0).to_numpy()
     if len(decimals) > 10 and decimals[-1] < decimals[:-1].min() == decimals.max():

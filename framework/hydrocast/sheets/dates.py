@@ -58,7 +58,7 @@ def date_position(row: Row) -> int | None:
     return None
 
 
-def parse_times(sheet: Sheet, text: "pd.Series[str]") -> tuple[pd.DataFrame, str]:
+def parse_times(sheet: Sheet, text: pd.Series[str]) -> tuple[pd.DataFrame, str]:
     """Read dates and times. Dates that fit two orders are refused, unless the dialect sets one.
 
     Args:
@@ -77,7 +77,7 @@ def parse_times(sheet: Sheet, text: "pd.Series[str]") -> tuple[pd.DataFrame, str
     return times.iloc[codes].set_axis(text.index), spelling
 
 
-def with_clock(dates: "pd.Series[str]", clocks: "pd.Series[str]") -> "pd.Series[str]":
+def with_clock(dates: pd.Series[str], clocks: pd.Series[str]) -> pd.Series[str]:
     """Join a column of dates and a column of times of day, as text for `parse_times`."""
     clocks = clocks.replace("1 day, 0:00:00", "24:00")  # as a workbook holds it
     if clocks.str.fullmatch(r"\d{3,4}").any():  # 0030 and 0100, once saved as 30 and 100
@@ -85,7 +85,7 @@ def with_clock(dates: "pd.Series[str]", clocks: "pd.Series[str]") -> "pd.Series[
     return dates + " " + clocks
 
 
-def _split(times: "NDArray[np.datetime64]", lines: pd.Index, offset: float) -> pd.DataFrame:
+def _split(times: NDArray[np.datetime64], lines: pd.Index, offset: float) -> pd.DataFrame:
     microseconds = times.view(np.int64)
     day = microseconds // DAY_US * DAY_US
     clock = microseconds - day
@@ -96,7 +96,7 @@ def _split(times: "NDArray[np.datetime64]", lines: pd.Index, offset: float) -> p
     return pd.DataFrame({**parts, "offset": np.broadcast_to(offset, len(day))}, lines, copy=False)
 
 
-def _iso(sheet: Sheet, text: "pd.Series[str]") -> pd.DataFrame | None:
+def _iso(sheet: Sheet, text: pd.Series[str]) -> pd.DataFrame | None:
     """The quick way, for ISO times that all have one offset or none."""
     first = re.fullmatch(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(Z|[-+][\d:]+)?)?", text.iloc[0])
     if not first or (first[1] and not text.str.endswith(first[1]).all()):
@@ -112,7 +112,7 @@ def _iso(sheet: Sheet, text: "pd.Series[str]") -> pd.DataFrame | None:
     return _split(wall, text.index, offset)
 
 
-def _serial(text: "pd.Series[str]") -> tuple[pd.DataFrame, str] | None:
+def _serial(text: pd.Series[str]) -> tuple[pd.DataFrame, str] | None:
     if not re.fullmatch(SERIAL, text.iloc[0]) or not text.str.fullmatch(SERIAL).all():
         return None
     times = pd.to_datetime(text.astype(float), unit="D", origin="1899-12-30")
@@ -120,7 +120,7 @@ def _serial(text: "pd.Series[str]") -> tuple[pd.DataFrame, str] | None:
     return _split(wall, text.index, np.nan), "spreadsheet day numbers"
 
 
-def _spelt(sheet: Sheet, text: "pd.Series[str]") -> tuple[pd.DataFrame, str]:
+def _spelt(sheet: Sheet, text: pd.Series[str]) -> tuple[pd.DataFrame, str]:
     plain = text.str.lower().str.replace(r"\s+", " ", regex=True)
     for pattern, spaced in PACKED.items():
         plain = plain.str.replace(pattern, spaced, regex=True)
@@ -149,13 +149,13 @@ def _spelt(sheet: Sheet, text: "pd.Series[str]") -> tuple[pd.DataFrame, str]:
     return pd.DataFrame({"day": day, "clock": clock, "offset": offset}), spelling
 
 
-def _number(text: "pd.Series[str]") -> "pd.Series[float]":
+def _number(text: pd.Series[str]) -> pd.Series[float]:
     return text.where(text != "").astype("float64[pyarrow]").astype(float)
 
 
 def _days(
-    sheet: Sheet, text: "pd.Series[str]", dates: "pd.Series[str]"
-) -> tuple["pd.Series[pd.Timestamp]", str]:
+    sheet: Sheet, text: pd.Series[str], dates: pd.Series[str]
+) -> tuple[pd.Series[pd.Timestamp], str]:
     """The dates in the one order of day, month and year that suits every row."""
     order, group = sheet.dialect.date_order, sheet.dialect.group
     # "5th-september-2001" becomes "05 sep 2001".
@@ -198,7 +198,7 @@ def _days(
     return days, spelling + years
 
 
-def _in_order(dates: "pd.Series[str]", order: str) -> "pd.Series[pd.Timestamp]":
+def _in_order(dates: pd.Series[str], order: str) -> pd.Series[pd.Timestamp]:
     days = pd.Series(pd.NaT, dates.index, "datetime64[us]")
     for spelling in FORMATS[order]:
         read = pd.to_datetime(dates[days.isna()], format=spelling, errors="coerce")

@@ -30,7 +30,7 @@ class LineError(HydrocastError):
         return f"{self.path}, {place} {self.line}: {text}" if self.line else f"{self.path}: {text}"
 
 
-def first_line(where: "pd.Series[bool]") -> int:
+def first_line(where: pd.Series[bool]) -> int:
     """The line number of the first true value, or 0 if there is none."""
     return int(where.index[int(where.argmax())]) if where.any() else 0
 

@@ -50,7 +50,7 @@ def plain_name(header: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", header).lower()))
 
 
-def filled_cells(sheet: Sheet, position: int) -> "pd.Series[str]":
+def filled_cells(sheet: Sheet, position: int) -> pd.Series[str]:
     """A column's text by line number, without the empty cells and words such as NA."""
     cells = sheet.cells[position]
     return cells[~cells.str.lower().isin(MISSING_WORDS)]

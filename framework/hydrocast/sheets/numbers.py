@@ -49,7 +49,7 @@ class Numbers:
             if columns and not self.marks:
                 self.marks = _marks_shown(pd.concat([column.iloc[:rows] for column in columns]))
 
-    def read(self, position: int) -> tuple[NDArray[np.float64], "pd.Series[str]"]:
+    def read(self, position: int) -> tuple[NDArray[np.float64], pd.Series[str]]:
         """A column's values, and those of its cells that are neither a number nor missing."""
         cells, missing = self.sheet.cells[position], self.sheet.dialect.missing or ()
         words = [*MISSING_WORDS, *(code.lower() for code in missing)]
@@ -78,7 +78,7 @@ class Numbers:
             raise LineError(self.sheet.path, unread.index[0], f"{cause}. {remedy}.")
         return values
 
-    def _plain(self, cells: "pd.Series[str]", words: list[str]) -> NDArray[np.float64] | None:
+    def _plain(self, cells: pd.Series[str], words: list[str]) -> NDArray[np.float64] | None:
         """The quick way, for a column that has only numbers with a point, and words for a gap."""
         if self.marks != {"."} and cells.str.contains(".", regex=False).any():
             return None
@@ -89,7 +89,7 @@ class Numbers:
             return _floats(cells.mask(cells.str.lower().isin(words)))
         return None
 
-    def _spelt(self, text: "pd.Series[str]") -> NDArray[np.float64]:
+    def _spelt(self, text: pd.Series[str]) -> NDArray[np.float64]:
         text = text.str.replace("−", "-").str.replace("[\xa0\u202f’]", " ", regex=True)
         first = self._mark(text)
         plain = pd.Series(None, text.index, dtype="str")
@@ -98,7 +98,7 @@ class Numbers:
             plain = plain.fillna(digits.where(text.str.fullmatch(_spelt_with(mark))))
         return _floats(plain)
 
-    def _mark(self, text: "pd.Series[str]") -> str:
+    def _mark(self, text: pd.Series[str]) -> str:
         """The mark to go by in a cell such as 1,234."""
         either = text[text.str.fullmatch(EITHER_WAY)]
         marks = self.marks
@@ -134,7 +134,7 @@ class Numbers:
         return {"."}
 
 
-def holds_numbers(cells: "pd.Series[str]") -> bool:
+def holds_numbers(cells: pd.Series[str]) -> bool:
     """Whether any of a column's cells is a number."""
     number = r"[-+−]?[.,]?\d[\d.,'’ \xa0]*([eE][-+]?\d+)?"
     return any(cells.iloc[:rows].str.fullmatch(number).any() for rows in (SAMPLE, None))
@@ -149,12 +149,12 @@ def stated_number(value: object) -> float | None:
     return number if np.isfinite(number) and number not in (-999, -9999) else None
 
 
-def _marks_shown(text: "pd.Series[str]") -> set[str]:
+def _marks_shown(text: pd.Series[str]) -> set[str]:
     """The decimal marks of the cells that can be read in one way only."""
     distinct = text.drop_duplicates()
     point, comma = (distinct.str.fullmatch(_spelt_with(mark)) for mark in ".,")
     return {m for m, only in {".": point & ~comma, ",": comma & ~point}.items() if only.any()}
 
 
-def _floats(text: "pd.Series[str]") -> NDArray[np.float64]:
+def _floats(text: pd.Series[str]) -> NDArray[np.float64]:
     return np.asarray(pc.cast(pa.array(text), pa.float64()))

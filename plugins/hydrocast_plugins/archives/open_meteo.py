@@ -61,7 +61,7 @@ class OpenMeteoArchive(Archive):
             places = np.array([[reply["latitude"], reply["longitude"]] for reply in replies])
             place, note = nearest(path, places[:, 0], places[:, 1], record)
             return self._of_reply(path, replies[place], note)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise HydrocastError(
                 f"{path} is not a whole reply from Open-Meteo. Get it again, or take it away."
             ) from None

@@ -135,7 +135,7 @@ def _forcing(path: Path, by_daylight: bool) -> tuple[Columns, Days, float, float
         names = [n for n in lines[3].lower().split() if n not in ("year", "mnth", "day", "hr")]
         row = np.dtype([*DATE, *((n, "f8" if n in NUMBERS else "S1") for n in ["hr", *names])])
         row[list(WEATHER)]
-    except (ValueError, IndexError, KeyError):
+    except ValueError, IndexError, KeyError:
         raise HydrocastError(
             f"{path} must start with a latitude, an elevation, an area and a line that names "
             f"{', '.join(WEATHER)}. Restore the original file."

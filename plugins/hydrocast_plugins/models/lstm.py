@@ -20,7 +20,7 @@ class Lstm(NeuralModel):
     dense: NonNegativeInt = 96
     """Units in the ReLU layer that follows; 0 leaves it out."""
 
-    def network(self, inputs: int, outputs: int) -> "nn.Module":
+    def network(self, inputs: int, outputs: int) -> nn.Module:
         from hydrocast_plugins.toolkit.neural.backbones import LstmNetwork
 
         return LstmNetwork(inputs, outputs, self.units, self.layers, self.dense)

@@ -21,7 +21,7 @@ class Tcn(NeuralModel):
     dense: NonNegativeInt = 96
     """Units in the ReLU layer that follows; 0 leaves it out."""
 
-    def network(self, inputs: int, outputs: int) -> "nn.Module":
+    def network(self, inputs: int, outputs: int) -> nn.Module:
         from hydrocast_plugins.toolkit.neural.backbones import ConvolutionNetwork
 
         return ConvolutionNetwork(inputs, outputs, self.window, self.units, self.kernel, self.dense)

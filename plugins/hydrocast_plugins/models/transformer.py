@@ -31,7 +31,7 @@ class Transformer(NeuralModel):
                 "Make model.units a multiple of model.heads."
             )
 
-    def network(self, inputs: int, outputs: int) -> "nn.Module":
+    def network(self, inputs: int, outputs: int) -> nn.Module:
         from hydrocast_plugins.toolkit.neural.backbones import TransformerNetwork
 
         sizes = self.window, self.units, self.layers, self.heads, self.dense

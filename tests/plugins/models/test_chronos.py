@@ -1,5 +1,5 @@
-import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,14 +22,15 @@ def forecast(model, record, issues, task):
     return model.forecast(state, record, np.array(issues), task)
 
 
-def test_the_published_weights_continue_a_cycle_whatever_else_is_in_the_batch(monkeypatch):
-    monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY", raising=False)
-    model, task = hydrocast.plugin("model", "chronos"), Task((1, 3, 6), False)
-    try:
-        model.check(task)
-    except hydrocast.HydrocastError as error:
-        pytest.skip(str(error))
-    assert os.environ["HF_HUB_DISABLE_TELEMETRY"] == "1"
+def test_the_published_weights_continue_a_cycle_whatever_else_is_in_the_batch():
+    from huggingface_hub import try_to_load_from_cache
+
+    if not (file := try_to_load_from_cache("amazon/chronos-2", "model.safetensors")):
+        pytest.skip("needs the weights that a first run of model=chronos downloads")
+    model, task = (
+        hydrocast.plugin("model", "chronos", path=Path(file).parent),
+        Task((1, 3, 6), False),
+    )
     flow = 50 + 30 * np.sin(2 * np.pi * np.arange(300) / 12)
     frame = river(300, step="h").assign(flow=flow)
     frame.iloc[140:180] = np.nan

@@ -38,8 +38,11 @@ def test_the_bands_hold_their_share_and_the_mean_keeps_the_volume():
 
 def test_leads_that_share_trees_each_follow_their_own_rain():
     hours = river(3000, step="h")
-    result = boosted(hours, "protocol.leads=[8,11,15]", "protocol.future_weather=true")
-    assert (skill(result) > 0.75).all()
+    blind, sighted = (
+        skill(boosted(hours, "protocol.leads=[8,11,15]", f"protocol.future_weather={is_shown}"))
+        for is_shown in (False, True)
+    )
+    assert (1 - sighted < 0.55 * (1 - blind)).all()
     assert len(lead_groups(tuple(range(1, 101)))) == 8
 
 

@@ -132,7 +132,7 @@ def test_a_batch_without_a_target_leaves_the_weights_untouched():
     before = network.weight.clone()
     periods = Training(Task((1,), False), slice(0, 8), slice(8, 9), 0)
     schedule = Schedule(epochs=1, weight_decay=1)
-    training.train(network, 8, lambda _: None, lambda: 1.0, schedule, periods)
+    training.train(network, 8, lambda *_: None, lambda: 1.0, schedule, periods)
     assert network.weight.equal(before)
 
 
@@ -189,7 +189,7 @@ def test_training_takes_the_steps_of_torchs_optimiser():
     theirs.load_state_dict(ours.state_dict())
     schedule = Schedule(epochs=3, decay="none", learning_rate=0.1, weight_decay=0.5)
     periods, falling = Training(Task((1,), False), slice(0, 5), slice(5, 6), 0), [1, 2, 3]
-    training.train(ours, 5, lambda _: ours(inputs).square().mean(), falling.pop, schedule, periods)
+    training.train(ours, 5, lambda *_: ours(inputs).square().mean(), falling.pop, schedule, periods)
     reference = torch.optim.AdamW(theirs.parameters(), 0.1, weight_decay=0.5)
     for _ in range(3):
         reference.zero_grad()

@@ -11,7 +11,15 @@ from hydrocast_plugins.toolkit.neural.training import load_weights
 from support import river, run, save, without_flow_from
 
 FREE = Task((), True, loss=plugin("loss", "mae"))
-SMALL = {"layers": 2, "units": 8, "window": 5, "horizon": 3, "chain": 4, "stride": 1, "learning_rate": 0.03}
+SMALL = {
+    "layers": 2,
+    "units": 8,
+    "window": 5,
+    "horizon": 3,
+    "chain": 4,
+    "stride": 1,
+    "learning_rate": 0.03,
+}
 
 
 def fitted(frame, checkpoints=None, train=slice(0, 400), validation=slice(400, 500), **settings):
@@ -121,7 +129,9 @@ def test_the_weights_kept_are_those_of_the_best_free_run_in_validation():
 
 def test_eight_layers_follow_the_weather_after_a_short_training():
     frame = river(800)
-    model, record, fit = fitted(frame, layers=8, units=16, epochs=10, learning_rate=0.01, batch_size=32)
+    model, record, fit = fitted(
+        frame, layers=8, units=16, epochs=10, learning_rate=0.01, batch_size=32
+    )
     errors = (
         model.simulate(fit.state, without_flow_from(record, 500), 500, FREE) - record.flow[500:]
     )

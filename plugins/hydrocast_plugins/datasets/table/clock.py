@@ -49,8 +49,8 @@ def on_clock(path: Path, stamps: pd.DataFrame, values: pd.DataFrame, zone: str |
 
 
 def _in_standard_time(
-    path: Path, wall: "pd.Series[pd.Timestamp]", offsets: "pd.Series[float]", zone: str | None
-) -> tuple["pd.Series[pd.Timestamp]", float]:
+    path: Path, wall: pd.Series[pd.Timestamp], offsets: pd.Series[float], zone: str | None
+) -> tuple[pd.Series[pd.Timestamp], float]:
     """The times on the earlier of a zone's two clocks, and that clock's offset."""
     if not zone and offsets.min() == offsets.max():
         return wall, float(offsets.iloc[0])
@@ -70,9 +70,7 @@ def _standard_offset(zone: str, year: int) -> float:
     return float((days - days.tz_localize(zone).tz_convert(None)).min() / HOUR)
 
 
-def _from_local(
-    path: Path, wall: "pd.Series[pd.Timestamp]", zone: str
-) -> "pd.Series[pd.Timestamp]":
+def _from_local(path: Path, wall: pd.Series[pd.Timestamp], zone: str) -> pd.Series[pd.Timestamp]:
     # Of the two rows in the hour that autumn repeats, the earlier is in summer time.
     is_summer = ~wall.duplicated(keep="first" if wall.iloc[0] < wall.iloc[-1] else "last")
     local = wall.dt.tz_localize(zone, ambiguous=is_summer.to_numpy(), nonexistent="NaT")
@@ -82,7 +80,7 @@ def _from_local(
     return local.dt.tz_convert(None)
 
 
-def _step(path: Path, times: "pd.Series[pd.Timestamp]") -> pd.Timedelta:
+def _step(path: Path, times: pd.Series[pd.Timestamp]) -> pd.Timedelta:
     spacings = np.diff(times.to_numpy())
     # If most rows keep to the first spacing, there is no need to sort them all.
     is_usual = len(spacings) and spacings[0] and (spacings == spacings[0]).mean() > 0.9
@@ -96,7 +94,7 @@ def _step(path: Path, times: "pd.Series[pd.Timestamp]") -> pd.Timedelta:
 
 
 def _refuse_stray_year(
-    path: Path, times: "pd.Series[pd.Timestamp]", jumps: "pd.Series[pd.Timedelta]"
+    path: Path, times: pd.Series[pd.Timestamp], jumps: pd.Series[pd.Timedelta]
 ) -> None:
     for after in jumps.index[jumps > 2 * YEAR]:
         if min(after, len(times) - after) <= 3 or jumps[after] > 100 * YEAR:
@@ -109,8 +107,8 @@ def _refuse_stray_year(
 
 
 def _merge_repeats(
-    path: Path, times: "pd.Series[pd.Timestamp]", values: pd.DataFrame, step: pd.Timedelta
-) -> tuple["pd.Series[pd.Timestamp]", pd.DataFrame]:
+    path: Path, times: pd.Series[pd.Timestamp], values: pd.DataFrame, step: pd.Timedelta
+) -> tuple[pd.Series[pd.Timestamp], pd.DataFrame]:
     """One row for each time. A gap in one row yields to a value in another."""
     merged = values.groupby(times).transform("first")
     if line := first_line((values.notna() & (values != merged)).any(axis=1)):
@@ -126,8 +124,8 @@ def _merge_repeats(
 
 def _refuse_other_step(
     path: Path,
-    times: "pd.Series[pd.Timestamp]",
-    jumps: "pd.Series[pd.Timedelta]",
+    times: pd.Series[pd.Timestamp],
+    jumps: pd.Series[pd.Timedelta],
     step: pd.Timedelta,
     values: pd.DataFrame,
 ) -> None:

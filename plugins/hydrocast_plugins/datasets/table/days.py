@@ -9,7 +9,7 @@ from hydrocast.sheets import LineError, first_line
 HOUR = pd.Timedelta(hours=1)
 
 
-def local_days(path: Path, stamps: pd.DataFrame, zone: str | None) -> "pd.Series[pd.Timestamp]":
+def local_days(path: Path, stamps: pd.DataFrame, zone: str | None) -> pd.Series[pd.Timestamp]:
     """The date written, unless the stamp is the start of a local day, given in UTC."""
     day, offsets = stamps["day"], stamps["offset"]
     hours = stamps["clock"].dt.total_seconds() / 3600

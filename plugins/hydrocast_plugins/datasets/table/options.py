@@ -23,7 +23,7 @@ File = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 def _zone(name: Any) -> Any:
     try:
         return name and ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError("Give a zone's full name, such as Europe/Rome") from None
 
 

@@ -35,7 +35,7 @@ class TableRows:
     columns: list[Column]
     stamps: pd.DataFrame
     values: pd.DataFrame
-    basins: "pd.Series[str] | None"
+    basins: pd.Series[str] | None
     notes: list[str]
 
     @property
@@ -46,7 +46,7 @@ class TableRows:
     def has_flow(self) -> bool:
         return "flow" in self.values and bool(self.values["flow"].notna().any())
 
-    def by_basin(self) -> dict[str, "TableRows"]:
+    def by_basin(self) -> dict[str, TableRows]:
         if self.basins is None:
             return {unpacked(self.path).stem: self}
         return {
@@ -158,7 +158,7 @@ def _without_text_rows(sheet: Sheet, time: Column, used: list[Column]) -> tuple[
     return replace(sheet, cells=cells.loc[dated]), notes
 
 
-def _time_text(sheet: Sheet, timing: list[Column]) -> "pd.Series[str]":
+def _time_text(sheet: Sheet, timing: list[Column]) -> pd.Series[str]:
     text = sheet.cells[timing[0].position]
     for column in timing[1:]:
         part = sheet.cells[column.position]
@@ -172,7 +172,7 @@ def _time_text(sheet: Sheet, timing: list[Column]) -> "pd.Series[str]":
     return text
 
 
-def _basin_ids(sheet: Sheet, column: Column) -> "pd.Series[str]":
+def _basin_ids(sheet: Sheet, column: Column) -> pd.Series[str]:
     ids = sheet.cells[column.position]
     if line := first_line(ids == ""):
         remedy = "Give each row its basin, or set dataset.columns.basin=[]."

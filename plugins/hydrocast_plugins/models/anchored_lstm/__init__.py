@@ -55,7 +55,7 @@ class AnchoredLstm(AnchoredSettings, PipelineModel):
     def memory(self, step: pd.Timedelta) -> int:
         return max(memory(step), MEMORY)
 
-    def pipeline(self, task: Task, state: State) -> "Pipeline":
+    def pipeline(self, task: Task, state: State) -> Pipeline:
         from hydrocast_plugins.models.anchored_lstm.pipelines import pipeline_for
 
         return pipeline_for(self, task, state)

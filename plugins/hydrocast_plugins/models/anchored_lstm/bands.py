@@ -38,6 +38,6 @@ def best_bands(
 
     def pinball(bands: Bands) -> float:
         misses = {p: came - flow for p, flow in bands.around(median, forecast, size).items()}
-        return sum(weights @ (miss * (level - (miss < 0))) for level, miss in misses.items())
+        return sum(float(weights @ (miss * (p - (miss < 0)))) for p, miss in misses.items())
 
     return min(map(Bands._make, product(*options)), key=pinball)

@@ -47,13 +47,13 @@ def seen_span(record: Record, seen: State) -> tuple[pd.Timestamp, pd.Timestamp] 
     return (pd.Timestamp(spans.min()), pd.Timestamp(spans.max())) if len(spans) else None
 
 
-def _log_flow(record: Record) -> "pd.Series[float]":
+def _log_flow(record: Record) -> pd.Series[float]:
     """By the day's number, counted from 1970."""
     flow = pd.Series(record.observed.clip(min=0), (record.times - EPOCH).days).dropna()
     return np.log(flow.groupby(level=0).mean() / (flow.mean() or 1) + DRY)
 
 
-def _changes(log_flow: "pd.Series[float]", days_late: int = 0) -> "pd.Series[float]":
+def _changes(log_flow: pd.Series[float], days_late: int = 0) -> pd.Series[float]:
     blocks = log_flow.groupby((log_flow.index - days_late) // BLOCK_DAYS)
     levels = blocks.mean().where(blocks.count() == BLOCK_DAYS)
     changes = levels - levels.reindex(levels.index - 1).to_numpy()

@@ -86,6 +86,6 @@ def unbroken(known: NDArray[np.bool_], reach: int) -> NDArray[np.bool_]:
     return missing[reach + 1 :] == missing[: -reach - 1]
 
 
-def shifted(values: Floats, steps: int) -> Floats:
+def shifted(values: np.ndarray, steps: int) -> np.ndarray:
     """Each step's value of `steps` before. The first value stands in for earlier ones."""
     return values[..., (np.arange(values.shape[-1]) - steps).clip(min=0)]

@@ -57,7 +57,8 @@ def fit(model: ArimaxSettings, record: Record, training: Training) -> Fit:
             mean_flow=np.array(np.nanmean(observed[period])),
         )
 
-    used, notes = estimate, []
+    used = estimate
+    notes: list[str] = []
     if model.fit_to == "run" and model.form == "equation" and np.ptp(history.flow) > 0:
         used, notes = refit(estimate, inputs[kept], equation_of, record, training)
     tables = {

@@ -16,6 +16,7 @@ from hydrocast_plugins.toolkit.extras import require_extra
 
 PATCH = 16  # the steps that the network reads as one
 SERIES_AT_ONCE = 64
+LIMIT = 15.0  # of a scaled flow, which is then thousands of times the context's mean
 MAY_HAVE_SEEN = "Chronos-2 was trained on public series, which may include this river."
 
 
@@ -80,7 +81,7 @@ class Chronos(Model):
                 quantiles, _ = pipeline.predict_quantiles(
                     items, task.leads[-1], list(LEVELS), cross_learning=False
                 )
-                scaled = np.concatenate(quantiles, dtype=float)[:, leads - 1]
+                scaled = np.concatenate(quantiles, dtype=float)[:, leads - 1].clip(-LIMIT, LIMIT)
                 lowest = contexts.lowest(batch)[:, None, None]
                 flows.append(np.maximum(knees[..., None] * np.sinh(scaled), lowest))
         return forecast_of(np.concatenate(flows))

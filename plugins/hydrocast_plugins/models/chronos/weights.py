@@ -42,7 +42,7 @@ def require_chronos(folder: Path) -> None:
 def _require_architecture(config: Path, source: str) -> None:
     try:
         is_chronos = json.loads(config.read_bytes())["architectures"] == ["Chronos2Model"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         is_chronos = False
     if not is_chronos:
         raise HydrocastError(f"{source} is no Chronos-2 model. Use one such as amazon/chronos-2.")

@@ -39,7 +39,7 @@ class HecHms(HmsOptions, Model):
         return Fit(vars(hydrograph), notes=(source, *notes))
 
     def forecast(self, state: State, record: Record, issues: Positions, task: Task) -> Floats:
-        steps = issues.max() + task.leads[-1] + 1
+        steps = int(issues.max()) + task.leads[-1] + 1
         times = pd.date_range(record.times[0], periods=steps, freq=record.step)
         return RunHydrograph(**state).like(record, times)[issues[:, None] + np.array(task.leads)]
 

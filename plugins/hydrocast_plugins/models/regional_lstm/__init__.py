@@ -44,7 +44,7 @@ class RegionalLstm(PipelineModel):
     def memory(self, step: pd.Timedelta) -> int:
         return 3 * self.warm_up + memory(step)
 
-    def pipeline(self, task: Task, state: State) -> "Pipeline":
+    def pipeline(self, task: Task, state: State) -> Pipeline:
         from torch import nn
 
         from hydrocast_plugins.models.regional_lstm.network import BasinInputs, BasinNetwork

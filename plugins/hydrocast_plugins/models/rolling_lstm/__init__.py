@@ -37,7 +37,7 @@ class RollingLstm(Lstm):
     """For a `chained` free run, the forecasts in an example during the second half of the epochs.
     Each starts from the one before, and counts towards `batch_size` and `stride`."""
 
-    def pipeline(self, task: Task, state: State) -> "Pipeline":
+    def pipeline(self, task: Task, state: State) -> Pipeline:
         if self._follows_study(state):
             return super().pipeline(task, state)
         return self._stages(task)[-1]
@@ -64,7 +64,7 @@ class RollingLstm(Lstm):
             return super().simulate(state, record, start, task)
         return simulate(self.pipeline(task, state), state, record, start)
 
-    def _stages(self, task: Task) -> list["Pipeline"]:
+    def _stages(self, task: Task) -> list[Pipeline]:
         if not task.free_run or self.chain == 1:
             return [self._chained(task, 1)]
         if self.epochs == 1:
@@ -75,7 +75,7 @@ class RollingLstm(Lstm):
         on_observed = replace(first._chained(task, 1), validation_loss=None)
         return [on_observed, second._chained(task, self.chain)]
 
-    def _chained(self, task: Task, links: int) -> "Pipeline":
+    def _chained(self, task: Task, links: int) -> Pipeline:
         from hydrocast_plugins.models.rolling_lstm.free_run import validation_loss
         from hydrocast_plugins.models.rolling_lstm.network import Chain
         from hydrocast_plugins.models.rolling_lstm.parts import LogHead, LogInputs, LogObjective

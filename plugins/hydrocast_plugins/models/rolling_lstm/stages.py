@@ -39,5 +39,5 @@ def _after(fits: Sequence[Fit], training: Training) -> Training:
 
 def _joined(fits: Sequence[Fit]) -> Fit:
     """The last fit, with the learning curve of any first stage, whose losses do not compare."""
-    earlier = {"training_on_observed": one.diagnostics["training"] for one in fits[:-1]}
+    earlier = {"training_on_observed": fits[0].diagnostics["training"]} if len(fits) > 1 else {}
     return replace(fits[-1], diagnostics={**fits[-1].diagnostics, **earlier})

@@ -23,7 +23,7 @@ class Outlook(NamedTuple):
     observed: Floats
 
     @classmethod
-    def of(cls, now: Floats, ahead: Floats, observed: Floats) -> "Outlook":
+    def of(cls, now: Floats, ahead: Floats, observed: Floats) -> Outlook:
         """From the simulated flow at each issue and ahead of it, and the flow observed then."""
         now, observed = now[:, None], observed[:, None]
         recession = np.divide(ahead, now, out=np.ones_like(ahead), where=ahead < now)

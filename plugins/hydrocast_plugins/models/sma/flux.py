@@ -14,7 +14,7 @@ class Flux:
     ahead: Floats  # (steps ahead, issues): each column goes on from `past` at its issue
     issues: Positions  # rising
 
-    def __iadd__(self, other: "Flux") -> Self:
+    def __iadd__(self, other: Flux) -> Self:
         self.past += other.past
         self.ahead += other.ahead
         return self

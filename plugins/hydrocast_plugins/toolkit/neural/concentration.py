@@ -29,6 +29,8 @@ class Concentration:
         """
         if not self.applies:
             return {}
+        is_case = ~np.isnan(observed).all(axis=1)  # a sequence may run through a gap
+        samples, simulated, observed = samples[is_case], simulated[is_case], observed[is_case]
         known = ~np.isnan(observed)
         errors = self._loss.errors(simulated[known], observed[known])
         parts = np.bincount(known.nonzero()[0], errors, len(samples))

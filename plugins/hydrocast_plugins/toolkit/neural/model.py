@@ -38,7 +38,7 @@ class PipelineModel(Model, Schedule):
     """The basin attributes that a regional network takes as inputs."""
 
     @abstractmethod
-    def pipeline(self, task: Task, state: State) -> "Pipeline":
+    def pipeline(self, task: Task, state: State) -> Pipeline:
         """The parts of the model. Import them in here, so that listing the plugins stays quick.
 
         Args:
@@ -103,7 +103,7 @@ class NeuralModel(PipelineModel):
     """How inputs are scaled, from the training period."""
 
     @abstractmethod
-    def network(self, inputs: int, outputs: int) -> "nn.Module":
+    def network(self, inputs: int, outputs: int) -> nn.Module:
         """A new module from (batch, window, inputs) to (batch, outputs). Input 0 is the flow.
 
         Import torch in here, so that listing the plugins stays quick.
@@ -112,7 +112,7 @@ class NeuralModel(PipelineModel):
     def history(self, step: pd.Timedelta) -> int:
         return self.window
 
-    def pipeline(self, task: Task, state: State) -> "Pipeline":
+    def pipeline(self, task: Task, state: State) -> Pipeline:
         from hydrocast_plugins.toolkit.neural.flow import FlowHead, FlowObjective, ScaledInputs
         from hydrocast_plugins.toolkit.neural.pipeline import Pipeline
 

@@ -180,7 +180,7 @@ class Pipeline:
         if training.shared or self.task.future_weather or not record.weather_runs:
             return bool(record.weather_runs)
         ages = self.task.ahead(record, np.arange(len(record))[training.train], [1]).ages
-        return ages is not None and (ages >= 0).sum() * record.step >= LEAST_ARCHIVE
+        return ages is not None and int((ages >= 0).sum()) * record.step >= LEAST_ARCHIVE
 
     def _prepare(self, record: Record, training: Training, shared: State) -> Prepared:
         """Fit all that comes before the network."""
@@ -242,7 +242,9 @@ class Pipeline:
                     member,
                     examples,
                     partial(self._batch_loss, member, objective, train_set),
-                    partial(self.validation_loss, member, basins) if self.validation_loss else judge,
+                    partial(self.validation_loss, member, basins)
+                    if self.validation_loss
+                    else judge,
                     schedule,
                     replace(training, seed=seed, checkpoints=folder),
                     objective.after_epoch,

@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
-from typing import TypeVar
 
 import torch
-
-T = TypeVar("T")
 
 MOST_THREADS = 8  # for one network; more only wait for each other
 
 
-def side_by_side(trainings: Sequence[Callable[[Event], T]], cores: int) -> list[T]:
+def side_by_side[T](trainings: Sequence[Callable[[Event], T]], cores: int) -> list[T]:
     """The result of each training, which must end soon after the event that it is given is set."""
     at_once, stop = min(len(trainings), cores), Event()
 

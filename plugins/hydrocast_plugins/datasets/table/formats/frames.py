@@ -110,7 +110,7 @@ def _sample(path: Path, frame: pd.DataFrame, options: Options) -> Sheet:
     return _as_text(path, pd.DataFrame(cells).set_axis(frame.columns, axis=1), options)
 
 
-def _as_slice(rows: np.ndarray) -> "slice | np.ndarray":
+def _as_slice(rows: np.ndarray) -> slice | np.ndarray:
     """A slice shares the table's memory, where a list of rows would copy it."""
     return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
 
@@ -134,7 +134,7 @@ def _rows(path: Path, frame: pd.DataFrame, columns: list[Column], options: Optio
     return TableRows(path, columns, _stamps(frame[header]), table, None, [])
 
 
-def _stamps(times: "pd.Series[pd.Timestamp]") -> pd.DataFrame:
+def _stamps(times: pd.Series[pd.Timestamp]) -> pd.DataFrame:
     wall = times.dt.tz_localize(None).dt.round("s").dt.as_unit("us")
     stamps = pd.DataFrame({"day": wall.dt.normalize(), "offset": np.nan})
     if times.dt.tz is not None:

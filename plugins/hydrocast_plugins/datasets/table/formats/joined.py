@@ -66,7 +66,7 @@ def _whole(parts: list[TimeSeries]) -> TimeSeries:
     return replace(first, values=values)
 
 
-def _on_clock(series: TimeSeries, other: TimeSeries) -> "pd.Series[float]":
+def _on_clock(series: TimeSeries, other: TimeSeries) -> pd.Series[float]:
     """Values with the stamps that the `other` series would give them. Days keep their dates."""
     times = pd.DatetimeIndex(series.values.index).as_unit("us")
     if len(times) > 1 and commonest_step(times) == DAY:

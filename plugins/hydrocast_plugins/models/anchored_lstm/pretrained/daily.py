@@ -28,7 +28,7 @@ class Daily(NamedTuple):
         temp = mean_temperature(*temps)
         return cls(days, record.flow.clip(min=0), is_filled, precip, temp, _sun(record))
 
-    def part(self, days: slice) -> "Daily":
+    def part(self, days: slice) -> Daily:
         return Daily._make(None if values is None else values[days] for values in self)
 
     def weather(self) -> tuple[Floats, Floats]:

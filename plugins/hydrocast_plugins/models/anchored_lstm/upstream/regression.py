@@ -24,7 +24,7 @@ class Cases(NamedTuple):
     flow: Floats  # what came
     forecast: Forecast  # the network's
 
-    def with_terms(self, used: np.ndarray) -> "Cases":
+    def with_terms(self, used: np.ndarray) -> Cases:
         """Those that have all the `used` terms."""
         whole = np.isfinite(self.terms[:, used]).all(axis=1)
         return Cases(self.terms[np.ix_(whole, used)], self.flow[whole], self.forecast.select(whole))

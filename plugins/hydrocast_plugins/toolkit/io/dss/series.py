@@ -29,7 +29,7 @@ class DssSeries:
         left_out: How many readings of an irregular series fell between the steps.
     """
 
-    values: "pd.Series[float]"
+    values: pd.Series[float]
     step: pd.Timedelta
     unit: str
     type: str

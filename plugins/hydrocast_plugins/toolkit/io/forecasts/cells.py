@@ -49,7 +49,7 @@ def numbers_in(sheet: Sheet, positions: list[int]) -> dict[int, Floats]:
     }
 
 
-def times_in(sheet: Sheet, position: int) -> "pd.Series[pd.Timestamp]":
+def times_in(sheet: Sheet, position: int) -> pd.Series[pd.Timestamp]:
     """With a zone if the file states one."""
     cells = require_filled(sheet, position)
     if is_datetime64_any_dtype(cells):
@@ -67,7 +67,7 @@ def times_in(sheet: Sheet, position: int) -> "pd.Series[pd.Timestamp]":
     )
 
 
-def require_filled(sheet: Sheet, position: int) -> "pd.Series[Any]":
+def require_filled(sheet: Sheet, position: int) -> pd.Series[Any]:
     cells = sheet.cells[position]
     if line := first_line(cells.isna() | (cells == "")):
         cause = f"'{sheet.header[position]}' is empty."

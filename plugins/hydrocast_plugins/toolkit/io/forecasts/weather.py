@@ -38,7 +38,7 @@ class Weather(NamedTuple):
     is_total: bool = False
 
     @classmethod
-    def named(cls, name: str, unit: str = "") -> "Weather":
+    def named(cls, name: str, unit: str = "") -> Weather:
         plain, totals = TOTAL.subn("", FORECAST.sub("", name))
         for variable, names in OWN_NAMES.items():
             if plain.lower() in names.split():

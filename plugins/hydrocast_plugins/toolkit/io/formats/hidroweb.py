@@ -75,7 +75,7 @@ def _date_position(row: Row) -> int | None:
     return next((i for i, cell in enumerate(row[:5]) if is_data and is_date(cell)), None)
 
 
-def _months(sheet: Sheet, position: int) -> "pd.Series[pd.Timestamp]":
+def _months(sheet: Sheet, position: int) -> pd.Series[pd.Timestamp]:
     """Every date is the first of a month, which tells their order after a spreadsheet's resave."""
     texts = sheet.cells[position]
     order = "dmy" if texts.str.match(r"0?1\D|\d{4}").all() else "mdy"

@@ -98,14 +98,14 @@ def _weather(path: Path, block: list[_Line]) -> list[TimeSeries]:
     return [_series(path, None, n, "", values) for n, values in zip(names, columns, strict=True)]
 
 
-def _regular(rows: list[_Line], width: int) -> "list[pd.Series[float]]":
+def _regular(rows: list[_Line], width: int) -> list[pd.Series[float]]:
     """Columns of values below a line with their first time, step in days, and number."""
     first, *rows = rows
     try:
         start, count = pd.Timestamp(_stamp(first.words)), int(first.words[3])
         days = first.words[2]
         step = (pd.Timedelta(days) if ":" in days else pd.Timedelta(days=float(days))).round("min")
-    except (ValueError, IndexError, OverflowError):
+    except ValueError, IndexError, OverflowError:
         cause = "the line must have a date, a time, the step in days and the number of values."
         raise LineError(first.path, first.number, f"{cause} Correct it.") from None
     texts = [word for row in rows for word in row.words]
@@ -124,7 +124,7 @@ def _stamp(words: list[str]) -> str:
 
 
 def _series(
-    path: Path, station: str | None, quantity: str, unit: str, values: "pd.Series[float]"
+    path: Path, station: str | None, quantity: str, unit: str, values: pd.Series[float]
 ) -> TimeSeries:
     variable, usual = QUANTITIES.get(quantity.upper(), ("other", ""))
     return TimeSeries(

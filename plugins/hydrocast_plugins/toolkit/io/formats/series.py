@@ -32,7 +32,7 @@ class TimeSeries:
     path: Path
     station: str | None
     parameter: str
-    values: "pd.Series[float]"
+    values: pd.Series[float]
     unit: str = ""
     variable: str = ""
     utc_offset: float | None = None

@@ -52,7 +52,7 @@ def _one_column(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[["value"]].set_axis([0], axis=1)
 
 
-def _text(cells: pd.DataFrame, *names: str) -> "pd.Series[str]":
+def _text(cells: pd.DataFrame, *names: str) -> pd.Series[str]:
     """The first of these columns that the table has, or empty cells."""
     return next((cells[n] for n in names if n in cells), pd.Series("", cells.index, dtype="str"))
 
@@ -99,7 +99,7 @@ def _from_api(cells: pd.DataFrame) -> list[pd.DataFrame]:
     return [kind for _, kind in rows.groupby("is_daily")]
 
 
-def _sites(texts: "pd.Series[str]") -> "pd.Series[str]":
+def _sites(texts: pd.Series[str]) -> pd.Series[str]:
     return texts.map({text: site_number(text) for text in texts.unique()})
 
 
@@ -121,7 +121,7 @@ def _with_times(sheet: Sheet, rows: pd.DataFrame) -> Readings:
     return rows.assign(time=times, offset=offsets, standard=standard)
 
 
-def _with_point(sheet: Sheet) -> "pd.Series[str]":
+def _with_point(sheet: Sheet) -> pd.Series[str]:
     """USGS writes plain numbers between tabs. Under other separators, a spreadsheet spelt them."""
     texts = sheet.cells[0]
     if sheet.separator == "\t" or not texts.str.contains("[,'’ \xa0−]").any():

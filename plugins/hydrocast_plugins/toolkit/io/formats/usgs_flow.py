@@ -63,7 +63,7 @@ def discharge(
     return flow, step
 
 
-def require(rows: pd.DataFrame, is_sound: "pd.Series[bool]", cause: str) -> None:
+def require(rows: pd.DataFrame, is_sound: pd.Series[bool], cause: str) -> None:
     """Refuse the first of the `rows` that is not sound, naming its `path` and `place`."""
     if not is_sound.all():
         row = rows[~is_sound].iloc[0]
@@ -88,7 +88,7 @@ def _one_series(rows: Readings, wanted: str | None) -> Readings:
     return rows[(rows["series"] == wanted) | ~rows["series"].isin(names)]
 
 
-def _numbers(rows: Readings, without: Collection[str]) -> tuple["pd.Series[float]", list[str]]:
+def _numbers(rows: Readings, without: Collection[str]) -> tuple[pd.Series[float], list[str]]:
     text = rows["value"]
     cfs = text.where(text.str.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")).astype(float)
     worded = text[cfs.isna() & (text != "")].str.replace(r"^[-\d.]*_", "", regex=True)
@@ -108,7 +108,7 @@ def _numbers(rows: Readings, without: Collection[str]) -> tuple["pd.Series[float
     return cfs.mask(rows["code"].isin(unwanted)), notes
 
 
-def _to_cfs(rows: Readings) -> "pd.Series[float]":
+def _to_cfs(rows: Readings) -> pd.Series[float]:
     units = {text: parse_unit("flow", text or "cfs") for text in rows["unit"].unique()}
     factors = rows["unit"].map(
         {

@@ -29,7 +29,7 @@ def read_readings(path: Path, text: str) -> list[Readings]:
     except json.JSONDecodeError as error:
         cause = "the JSON is cut short or broken. Download it again."
         raise LineError(path, error.lineno, cause) from None
-    except (KeyError, TypeError, AttributeError, RecursionError):
+    except KeyError, TypeError, AttributeError, RecursionError:
         raise HydrocastError(f"{path} has no features. Save the API's reply as it comes.") from None
     cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype="str").fillna("")
     if "monitoring_location_id" not in cells:

@@ -116,7 +116,7 @@ def _features(file: Path, naming: Naming) -> list[tuple[str, Any]]:
             f"{file}, line {error.lineno}: this is not whole GeoJSON. Download it again if it is "
             f"cut short. Is it another format? {CONVERT}"
         ) from None
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         raise HydrocastError(f"{file} is neither GeoJSON nor Esri JSON. {CONVERT}") from None
 
 
@@ -132,7 +132,7 @@ def _outline(path: Path, basin: str, geometries: list[Any]) -> Outline | Hydroca
     place = f"{path}: the boundary of basin {basin}"
     try:
         shape = shapely.union_all([_shape(geometry) for geometry in geometries])
-    except (ValueError, TypeError, KeyError, AttributeError, shapely.errors.ShapelyError):
+    except ValueError, TypeError, KeyError, AttributeError, shapely.errors.ShapelyError:
         shape = shapely.Polygon()
     if not shape.area > 0:
         return HydrocastError(f"{place} is not a polygon with an area. Check dataset.boundaries.")

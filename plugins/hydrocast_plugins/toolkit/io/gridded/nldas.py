@@ -1,7 +1,7 @@
 """What NLDAS-2 holds, and how its hours in UTC become local days."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,6 @@ HOUR = pd.Timedelta(hours=1)
 
 # Meridians close to the western borders of the Eastern, Central and Mountain time zones.
 ZONE_BORDERS = (-86.0, -102.5, -114.5)
-
-Degrees = TypeVar("Degrees", float, Floats)
 
 
 class NldasVariable(NamedTuple):
@@ -60,7 +58,7 @@ def in_our_units(variable: str, values: Floats, stated_unit: str, file: object) 
     return converted
 
 
-def cell_steps(degrees: Degrees, edge: float) -> Degrees:
+def cell_steps[Degrees: (float, Floats)](degrees: Degrees, edge: float) -> Degrees:
     """The row or column numbers of cell centres, which on the NLDAS-2 grid are almost whole.
 
     Args:
