@@ -105,8 +105,8 @@ def _laid_out(
 ) -> Floats:
     """A run with fewer members than the others repeats its own."""
     member = pd.factorize(rows.table["member"].iloc[chosen], sort=True, use_na_sentinel=False)[0]
-    shape = run.max() + 1, step.max() + 1, member.max() + 1, len(variables)
-    require_room(math.prod(map(int, shape)), rows.files[0].path)
+    shape = [*(int(axis.max()) + 1 for axis in (run, step, member)), len(variables)]
+    require_room(math.prod(shape), rows.files[0].path)
     values = np.full(shape, np.nan)
     for place, variable in enumerate(variables):
         column = rows.table[variable].to_numpy(float)[chosen]

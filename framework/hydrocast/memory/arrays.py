@@ -58,18 +58,18 @@ def _ids(arrays: xr.Dataset) -> xr.DataArray | None:
     return arrays[found[0]] if found else None
 
 
-def _holds_times(variable: xr.Variable[Any]) -> bool:
+def _holds_times(variable: xr.Variable[Any, Any]) -> bool:
     return variable.ndim == 1 and (variable.dtype.kind == "M" or variable.dims == ("time",))
 
 
-def _km2_per(area: xr.Variable[Any], name: str) -> float:
+def _km2_per(area: xr.Variable[Any, Any], name: str) -> float:
     stated = str(area.attrs.get("units", ""))
     if (unit := re.sub(r"[\s^*]", "", stated.lower()).replace("²", "2")) not in KM2_PER:
         raise HydrocastError(f"{name} has the unknown unit '{stated}'. Give the area in km2.")
     return KM2_PER[unit]
 
 
-def _storable(name: Hashable, variable: xr.Variable[Any]) -> tuple[str, xr.Variable[Any]]:
+def _storable(name: Hashable, variable: xr.Variable[Any, Any]) -> tuple[str, xr.Variable[Any, Any]]:
     """A variable with a name, attributes and values that NetCDF takes."""
     name, attrs, values = str(name), _texts(variable.attrs), variable.to_numpy()
     if name not in variable.dims and (named := UNIT_IN_NAME.fullmatch(name)):

@@ -117,7 +117,7 @@ def _record(
 def _joined(*parts: tuple[Columns, Days]) -> pd.DataFrame:
     """All columns on every day from the first to the last. pandas' own join is far slower."""
     first = min(days.min() for _, days in parts)
-    every_day = np.arange(first, max(days.max() for _, days in parts) + 1)
+    every_day = np.arange(first, max(days.max() for _, days in parts) + np.timedelta64(1, "D"))
     joined = {}
     for columns, days in parts:
         for name, values in columns.items():
@@ -179,10 +179,10 @@ def _daily_rows(
 def _days(year: NDArray[Any], month: NDArray[Any], day: NDArray[Any]) -> Days:
     """The dates, with NaT for impossible ones. `pd.to_datetime` takes as long as the parsing."""
     months = (12 * (year - 1970) + month - 1).astype("M8[M]")
-    days = months.astype("M8[D]") + (day - 1)
+    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     is_date = (days.astype("M8[M]") == months) & (month >= 1) & (month <= 12)
     is_date &= (year >= 1900) & (year <= 2100)
-    return np.where(is_date, days, np.datetime64("NaT"))
+    return np.where(is_date, days, np.datetime64("NaT", "D"))
 
 
 def _is_row(line: str, row: np.dtype[np.void]) -> bool:
