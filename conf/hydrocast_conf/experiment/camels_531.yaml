@@ -4,5 +4,6 @@
 defaults:
   - override /dataset: camels_531
   - override /model: camels_lstm
+  - override /loss: wide_huber
   - override /protocol: next_day
   - override /split: camels_531

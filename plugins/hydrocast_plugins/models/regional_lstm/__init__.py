@@ -29,17 +29,17 @@ class RegionalLstm(PipelineModel):
     """Units in the LSTM layer."""
     dense: PositiveInt = 64
     """Units in the gated layer that follows."""
-    warm_up: PositiveInt = 64
+    warm_up: PositiveInt = 32
     """Steps that the LSTM reads before its first answer. It then answers for twice as many."""
     epochs: PositiveInt = 16
-    patience: PositiveInt = 16
+    patience: PositiveInt = 100
     batch_size: PositiveInt = 2048
     learning_rate: PositiveFloat = 0.008
-    weight_decay: NonNegativeFloat = 0.1
+    weight_decay: NonNegativeFloat = 0.15
     optimiser: Literal["adam", "muon"] = "muon"
 
     def history(self, step: pd.Timedelta) -> int:
-        return self.warm_up
+        return 2 * self.warm_up
 
     def memory(self, step: pd.Timedelta) -> int:
         return 3 * self.warm_up + memory(step)

@@ -15,7 +15,7 @@ FORGET_BIAS = 2.0
 
 
 class BasinInputs(Inputs):
-    """Each row starts with the output that would forecast no change, which in a free run is 0."""
+    """Each row starts with the output for the last flow or, in a free run, for a dry river."""
 
     def fit(self, basin: Basin, train: slice) -> State:
         usual = float(np.abs(basin.flow[train]).mean()) or 1.0
@@ -26,7 +26,7 @@ class BasinInputs(Inputs):
         state, flow = basin.state, basin.flow
         rows = features(basin.record, basin.task, float(state["usual_flow"]))
         scaled = Scaler(state["offset"], state["scale"])(rows)
-        start = np.zeros(len(flow)) if basin.task.free_run else as_output(basin, flow)
+        start = as_output(basin, np.zeros(len(flow)) if basin.task.free_run else flow)
         return with_attributes(np.column_stack([start, scaled]), state)
 
 
@@ -49,4 +49,6 @@ class BasinNetwork(nn.Module):
         seen = torch.cat([states, latest.to(states)], dim=2).flatten(0, 1)
         gate, value = self.gated(seen).chunk(2, dim=1)
         change = self.head(nn.functional.silu(gate) * value).float()
+        if self.free_run:  # squared, for fine steps at low flow and large ones in a flood
+            change = 0.4 * nn.functional.softplus(change + 0.5) ** 2
         return latest[..., :1].flatten(0, 1) + change

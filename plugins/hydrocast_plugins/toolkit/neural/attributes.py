@@ -10,7 +10,7 @@ from hydrocast_plugins.toolkit.scaling import Scaler
 
 
 def fit_attributes(records: Sequence[Record], names: Sequence[str]) -> State:
-    """The scales of some attributes over a region, whose records must suit one network."""
+    """Some attributes of each basin of a region, whose records must suit one network."""
     first = records[0]
     for record in records:
         layouts = [(list(one.data), one.step, one.known_ahead) for one in (first, record)]
@@ -19,15 +19,18 @@ def fit_attributes(records: Sequence[Record], names: Sequence[str]) -> State:
                 f"Basins {first.basin} and {record.basin} differ in their step or weather columns, "
                 "so one network cannot serve both. Choose with dataset.basins or dataset.weather."
             )
-    scaler = Scaler.standard(np.array([_values(record, names) for record in records]))
-    return {"attribute_offset": scaler.offset, "attribute_scale": scaler.scale}
+    return {"attribute_table": np.array([_values(record, names) for record in records])}
 
 
 def scaled_attributes(record: Record, names: Sequence[str], region: State) -> Floats:
-    """A basin's attributes on the scales of its `region`. With no region it has none."""
+    """A basin's ranks in its `region`, which no outlier distorts. With no region it has none."""
     if not (region and names):
         return np.empty(0)
-    return Scaler(region["attribute_offset"], region["attribute_scale"])(_values(record, names))
+    values = _values(record, names)
+    if "attribute_offset" in region:  # a network that was saved on standard scores
+        return Scaler(region["attribute_offset"], region["attribute_scale"])(values)
+    # From -1 to 1, and then of unit variance.
+    return math.sqrt(3) * np.sign(values - region["attribute_table"]).mean(axis=0)
 
 
 def with_attributes(rows: Floats, state: State) -> Floats:

@@ -7,6 +7,8 @@ from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 LARGEST_GRADIENT = 1.0
+MOMENTUM, POLYNOMIAL = 0.95, (3.4445, -4.775, 2.0315)  # Muon's usual ones
+ADAMS_STEP = 0.2  # of the learning rate; Muon's is scaled to it, so that one rate suits both
 ADAM: dict[str, Any] = {
     "beta1": 0.9,
     "beta2": 0.999,
@@ -19,7 +21,8 @@ ADAM: dict[str, Any] = {
 class Optimiser:
     """Muon takes the matrices of the hidden layers, if it is asked for, and AdamW all the rest.
 
-    AdamW runs as a function: its class imports torch's compiler, a second in every process.
+    torch's classes import its compiler, which takes a second in every process. Its Muon also
+    works in bfloat16, which on many CPUs takes longer than the rest of the training.
     """
 
     def __init__(self, network: nn.Module, kind: str, weight_decay: float) -> None:
@@ -29,10 +32,8 @@ class Optimiser:
         self._others = [p for p in trained if not any(p is matrix for matrix in self._hidden)]
         means, squares = ([torch.zeros_like(p) for p in self._others] for _ in range(2))
         self._moments = [means, squares, [p.new_zeros(()) for p in self._others]]
-        self._decay, self._muon = weight_decay, None
-        if self._hidden:  # scaled so that one learning rate suits both
-            options: dict[str, Any] = {"adjust_lr_fn": "match_rms_adamw"}
-            self._muon = torch.optim.Muon(self._hidden, weight_decay=weight_decay, **options)
+        self._momenta = [torch.zeros_like(matrix) for matrix in self._hidden]
+        self._decay = weight_decay
 
     def step(self, loss: Tensor, rate: float) -> None:
         raw = torch.autograd.grad(loss, self._others + self._hidden, materialize_grads=True)
@@ -43,17 +44,30 @@ class Optimiser:
         options = {"lr": rate, "weight_decay": self._decay, "grad_scale": excess, **ADAM}
         with torch.no_grad():
             adamw(self._others, of_others, means, squares, [], steps, fused=True, **options)
-        if self._muon:
-            for matrix, gradient in zip(self._hidden, of_hidden, strict=True):
-                matrix.grad = gradient / excess
-            self._muon.param_groups[0]["lr"] = rate
-            self._muon.step()
+            for matrix, gradient, momentum in zip(
+                self._hidden, of_hidden, self._momenta, strict=True
+            ):
+                clipped = gradient / excess
+                momentum.lerp_(clipped, 1 - MOMENTUM)
+                size = ADAMS_STEP * rate * max(matrix.shape) ** 0.5
+                matrix.mul_(1 - rate * self._decay)
+                matrix.sub_(_orthogonal(clipped.lerp(momentum, MOMENTUM)), alpha=size)
 
     def state(self) -> dict[str, Any]:
         """What a checkpoint needs to go on from here."""
-        return {"moments": self._moments, "muon": self._muon and self._muon.state_dict()}
+        return {"moments": self._moments, "momenta": self._momenta}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._moments = state["moments"]
-        if self._muon:
-            self._muon.load_state_dict(state["muon"])
+        self._moments, self._momenta = state["moments"], state["momenta"]
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """The matrix with its singular values near one, by five steps of Newton and Schulz."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    linear, cubic, quintic = POLYNOMIAL
+    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = linear * matrix + (cubic * gram + quintic * gram @ gram) @ matrix
+    return matrix

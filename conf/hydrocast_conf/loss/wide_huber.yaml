@@ -1,0 +1,5 @@
+# Nearer to the squared error, which NSE asks for.
+defaults:
+  - huber
+
+delta: 2
