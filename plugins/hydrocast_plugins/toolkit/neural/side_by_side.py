@@ -1,7 +1,7 @@
 """Train the members of an ensemble at once. Threads share the data, which processes would copy."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event
 
 import torch
@@ -22,6 +22,9 @@ def side_by_side[T](trainings: Sequence[Callable[[Event], T]], cores: int) -> li
         return list(map(run, trainings))
     with ThreadPoolExecutor(at_once) as pool:
         try:
-            return list(pool.map(run, trainings))
+            futures = [pool.submit(run, training) for training in trainings]
+            for future in as_completed(futures):
+                future.result()
         finally:
             stop.set()  # after an error or Ctrl-C, the others must not train on
+    return [future.result() for future in futures]
