@@ -1,4 +1,4 @@
-"""Save a small run of each model, once for each new format: `python -m saved_runs.make`.
+"""Save a small run of each model, once for each new format or model: `python -m saved_runs.make`.
 
 Run it in the folder `tests`. The folders of earlier formats must never change.
 """
@@ -6,6 +6,7 @@ Run it in the folder `tests`. The folders of earlier formats must never change.
 import contextlib
 from pathlib import Path
 
+from chronos_files import tiny_chronos
 from forecasting import archive_of
 from hydrocast.results.run_folder import FORMAT_VERSION
 from support import river, run, save
@@ -19,8 +20,16 @@ MODELS = {
     "anchored_lstm": SMALL | {"dense": 8},
     "shipped": {"name": "anchored_lstm", "epochs": 1},
     "lstm": SMALL | {"dense": 8},
-    "rolling_lstm": SMALL | {"layers": 2, "window": 6, "horizon": 3},
+    "rolling_lstm": SMALL | {"layers": 2, "window": 6, "horizon": 3, "method": "study"},
     "hec_hms": {"path": "hms.csv"},
+    "gru": SMALL | {"dense": 8},
+    "tcn": SMALL | {"dense": 8},
+    "transformer": SMALL | {"dense": 8, "layers": 1},
+    "regional_lstm": SMALL | {"dense": 4, "warm_up": 4},
+    "chained": {"name": "rolling_lstm", **SMALL, "layers": 2, "window": 6, "horizon": 3},
+    "lightgbm": {"trees": 4, "leaves": 4},
+    "chronos": {"path": "tiny-chronos", "context": 32},
+    "combined": {"members": ["arimax", "climatology"]},
 }
 UNIT = "dataset.units.flow=m3/s"
 SETTINGS = "protocol.leads=2", "protocol.future_weather=true", "metrics=[nse,mae_skill]"
@@ -38,12 +47,17 @@ def each_model():
     frame = river(300)
     save(frame)
     save((1.1 * frame["flow"]).round(4).rename("Outflow (M3/S)"), "hms.csv")
+    if not Path("tiny-chronos").exists():
+        tiny_chronos()
     for name, model in MODELS.items():
-        save_run(name, *SETTINGS, "dataset.path=river.csv", UNIT, model={"name": name, **model})
+        if not Path(name).exists():
+            save_run(name, *SETTINGS, "dataset.path=river.csv", UNIT, model={"name": name, **model})
 
 
 def with_inputs():
     """The default model, with a weather ensemble and a gauge upstream."""
+    if Path("default").exists():
+        return
     above, below = river(700), river(700, seed=1)
     save(above[["flow"]], "rivers/above.csv")
     save(below.assign(flow=(below.flow + above.flow.shift(1).bfill()).round(4)), "rivers/below.csv")
@@ -57,7 +71,7 @@ def with_inputs():
 
 if __name__ == "__main__":
     for name, make in {"format": each_model, "inputs": with_inputs}.items():
-        if not (folder := Path(__file__).resolve().with_name(f"{name}{FORMAT_VERSION}")).exists():
-            folder.mkdir()
-            with contextlib.chdir(folder):
-                make()
+        folder = Path(__file__).resolve().with_name(f"{name}{FORMAT_VERSION}")
+        folder.mkdir(exist_ok=True)
+        with contextlib.chdir(folder):
+            make()

@@ -36,7 +36,7 @@ def region(count=4, steps=1200):
 def test_an_attribute_tells_it_the_runoff_of_a_basin_that_it_never_saw():
     task = *region(10), *SMALL, "protocol=free_run", "split.by=basin", "split.folds=3"
     blind, told = (
-        run(*task, "model.members=1", *given).medians()["nse"].item()
+        run(*task, "model.members=1", "model.learning_rate=0.02", *given).medians()["nse"].item()
         for given in ((), ["model.attributes=[share]"])
     )
     assert told > 0.8 > blind

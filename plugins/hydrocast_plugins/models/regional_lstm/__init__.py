@@ -69,7 +69,7 @@ class RegionalLstm(PipelineModel):
             forecasts_in_blocks=True,
             prefers_common_scales=True,
             half_precision=True,
-            fewest_batches=16,
+            fewest_batches=48,
         )
 
     def simulate(self, state: State, record: Record, start: int, task: Task) -> Floats:
