@@ -94,7 +94,9 @@ def test_muon_takes_the_steps_of_torchs_own():
     ]
     for _ in range(4):
         # The first layer's own term gives its gradient full rank.
-        losses = [net(inputs).square().mean() + net[0](inputs).square().mean() for net in (ours, theirs)]
+        losses = [
+            net(inputs).square().mean() + net[0](inputs).square().mean() for net in (ours, theirs)
+        ]
         optimiser.step(losses[0], 0.01)
         theirs.zero_grad()
         losses[1].backward()

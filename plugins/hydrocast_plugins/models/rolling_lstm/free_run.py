@@ -36,7 +36,7 @@ def validation_loss(window: int, network: nn.Module, basins: Sequence[Prepared])
     for basin, training, rows, _ in basins:
         observed = basin.record.observed[training.validation]
         if (known := ~np.isnan(observed)).any():
-            flow = _relative_flow(network, window, rows, training.validation)
+            flow = _relative_flow(network, window, rows(), training.validation)
             target = Target(basin.task.loss, float(basin.state["target_scale"]))
             losses.append(target.distance(flow[known] * basin.state["mean_flow"], observed[known]))
     return float(np.mean(losses))

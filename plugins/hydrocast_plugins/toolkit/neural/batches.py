@@ -1,7 +1,7 @@
 """One period of one basin or many, as batches. Windows are gathered by position, never stored."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -23,12 +23,33 @@ class Sequences(NamedTuple):
 
 
 class BasinCases(NamedTuple):
-    """One basin's part of a period."""
+    """One basin's part of a period, with room to shift each sequence by some cases."""
 
-    rows: NDArray[np.float32]  # (steps, inputs), of the whole record
-    issues: Positions  # rising
-    targets: NDArray[np.float32]  # (issues, fields, leads); the last field is 1 where known
+    rows: NDArray[np.float32]  # (steps, inputs)
+    targets: NDArray[np.float32]  # (steps, fields, leads); the last field is 1 where known
+    starts: Positions  # of the sequences
     constants: Floats  # (fields, leads)
+
+    @classmethod
+    def of(
+        cls,
+        rows: NDArray[np.float32],
+        issues: Positions,
+        targets: NDArray[np.float32],
+        constants: Floats,
+        sequences: Sequences,
+    ) -> Self:
+        """From the `rows` of the whole record, and the `targets` of each of the rising `issues`."""
+        run_up, cases = sequences
+        reach = 2 * cases - 1  # of a sequence, under any shift
+        steps = np.arange(issues[0] - run_up - cases + 1, issues[-1] + reach)
+        # A step that is no case is masked; a neighbour's targets keep the loss finite.
+        targets = targets[issues.searchsorted(steps).clip(max=len(issues) - 1)]
+        is_case = np.isin(steps, issues)
+        targets[~is_case, -1] = 0
+        starts = np.arange(run_up, len(steps) - reach + 1, cases)
+        starts = starts[sliding_window_view(is_case, reach)[starts].any(axis=1)]
+        return cls(rows[steps.clip(0, issues[-1])], targets, starts, constants)
 
 
 def outputs_at(network: nn.Module, rows: Tensor, starts: Tensor, sequences: Sequences) -> Tensor:
@@ -73,7 +94,7 @@ class Period:
         self, basins: Sequence[BasinCases], sequences: Sequences, device: torch.device
     ) -> None:
         self.sequences = sequences
-        rows, targets, starts = zip(*(_laid_out(b, sequences) for b in basins), strict=True)
+        rows, targets, starts, _ = zip(*basins, strict=True)
         lengths = list(map(len, rows))
         offsets = np.cumsum([0, *lengths[:-1]])
         self.starts = torch.tensor(
@@ -108,19 +129,3 @@ class Period:
 def _sent(values: Tensor, device: torch.device) -> Tensor:
     """Only a copy from pinned memory is sure not to wait for the GPU's queue."""
     return values if device.type == "cpu" else values.pin_memory().to(device, non_blocking=True)
-
-
-def _laid_out(
-    basin: BasinCases, sequences: Sequences
-) -> tuple[NDArray[np.float32], NDArray[np.float32], Positions]:
-    """The rows, the targets and the sequences' starts, with room to shift those by some cases."""
-    issues, (run_up, cases) = basin.issues, sequences
-    reach = 2 * cases - 1  # of a sequence, under any shift
-    steps = np.arange(issues[0] - run_up - cases + 1, issues[-1] + reach)
-    # A step that is no case is masked, but takes a neighbour's targets to keep the loss finite.
-    targets = basin.targets[issues.searchsorted(steps).clip(max=len(issues) - 1)]
-    is_case = np.isin(steps, issues)
-    targets[~is_case, -1] = 0
-    starts = np.arange(run_up, len(steps) - reach + 1, cases)
-    starts = starts[sliding_window_view(is_case, reach)[starts].any(axis=1)]
-    return basin.rows[steps.clip(0, issues[-1])], targets, starts

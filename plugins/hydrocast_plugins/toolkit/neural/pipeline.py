@@ -1,8 +1,9 @@
 """Fit a network on one basin or on many, and forecast with it."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from threading import Event
 from typing import NamedTuple
 
@@ -67,7 +68,7 @@ _last_network: dict[object, tuple[nn.Module, State]] = {}
 class Prepared(NamedTuple):
     basin: Basin
     training: Training
-    rows: NDArray[np.float32]
+    rows: Callable[[], NDArray[np.float32]]  # a region's would not all fit in memory
     notes: tuple[str | Note, ...]
 
 
@@ -139,6 +140,7 @@ class Pipeline:
         notes = [NO_RUNS_TO_LEARN] if ignores_runs and record.weather_runs else []
         record = replace(record, weather_runs=None) if ignores_runs else record
         prepared = self._prepare(record, training, training.shared)
+        prepared = prepared._replace(rows=cache(prepared.rows))
         if not training.shared:
             fit = self._train([prepared], self.schedule)
         elif self.tuning_rate and self.schedule.epochs and len(record.flow[training.train]):
@@ -147,7 +149,7 @@ class Pipeline:
         else:
             fit = Fit(training.shared)
         state = {**fit.state, **prepared.basin.state, "ignores_runs": np.array(ignores_runs)}
-        outputs = partial(self._outputs, state, record, prepared.rows)
+        outputs = partial(self._outputs, state, record, prepared.rows())
         calibration = self.head.calibrate(prepared.basin, training, outputs)
         said = (*notes, *prepared.notes, *calibration.notes)
         return Fit({**state, **calibration.state}, fit.diagnostics, said)
@@ -190,7 +192,7 @@ class Pipeline:
         else:
             scales = self._scales(record, training, shared, {})
         basin = self.basin(scales.state, record)
-        return Prepared(basin, training, self.rows(basin), scales.notes)
+        return Prepared(basin, training, partial(self.rows, basin), scales.notes)
 
     def _scales(self, record: Record, training: Training, shared: State, depth: State) -> Fit:
         """A basin's own scales, of its flow as it is or as a `depth`."""
@@ -225,7 +227,7 @@ class Pipeline:
     def _train(self, basins: Sequence[Prepared], schedule: Schedule) -> Fit:
         training = basins[0].training
         with torch_session(self.task.device, schedule.threads, training.seed) as device:
-            network = self.network(basins[0].rows.shape[1], training.shared).to(device)
+            network = self.network(basins[0].rows().shape[1], training.shared).to(device)
             pairs = [(each.basin, each.training) for each in basins]
             objectives = [self.objective(self.task.loss, pairs) for _ in _members(network)]
             train_set, validation_set = self._periods(basins, objectives[0], device)
@@ -264,17 +266,19 @@ class Pipeline:
         self, basins: Sequence[Prepared], objective: Objective, device: torch.device
     ) -> list[Period]:
         cases: dict[str, list[BasinCases]] = {"train": [], "validation": []}
-        for basin, training, rows, _ in basins:
-            constants = objective.constants(basin, training)
+        sequences, counts = self.sequences or Sequences(self.window - 1), Counter[str]()
+        for basin, training, make_rows, _ in basins:
+            rows, constants = make_rows(), objective.constants(basin, training)
             for name, found in cases.items():
                 issues, flows = basin.examples(getattr(training, name))
                 fields = [*objective.targets(basin, issues, flows), ~np.isnan(flows)]
                 targets = np.stack(fields, axis=1, dtype=np.float32)
-                found += [BasinCases(rows, issues, targets, constants)] if len(issues) else []
-        for name, found in cases.items():
-            require_examples(sum(len(b.issues) for b in found), self.fewest_examples[name], name)
-        sequences = self.sequences or Sequences(self.window - 1)
-        return [Period(found, sequences, device) for found in cases.values()]
+                counts[name] += len(issues)
+                if len(issues):
+                    found.append(BasinCases.of(rows, issues, targets, constants, sequences))
+        for name in cases:
+            require_examples(counts[name], self.fewest_examples[name], name)
+        return [Period(cases.pop(name), sequences, device) for name in list(cases)]
 
     def _batch_loss(
         self,
