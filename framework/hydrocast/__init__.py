@@ -16,12 +16,14 @@ from hydrocast.base.notes import Note
 from hydrocast.base.times import Dates, commonest_step, date_span, format_step, format_time
 from hydrocast.base.workers import Failure, run_calls, worker_count
 from hydrocast.data.ahead import Ahead
+from hydrocast.data.flow_runs import FlowRuns
 from hydrocast.data.record import Record
 from hydrocast.data.usual_errors import RAIN_CORRELATION, TEMP_ERROR
 from hydrocast.data.variables import Floats, Positions, columns_of, variable_of
 from hydrocast.data.weather_runs import WeatherRuns
 from hydrocast.evaluation.references import calendar_day, climatology
-from hydrocast.interfaces.archive import Archive, RowsLoader
+from hydrocast.interfaces.archive import Archive, RowsLoader, files_by_basin
+from hydrocast.interfaces.chances import Warnings
 from hydrocast.interfaces.dataset import Dataset, FileDataset, Loader
 from hydrocast.interfaces.forecast import Forecast
 from hydrocast.interfaces.hookspecs import hookimpl
@@ -47,6 +49,7 @@ __all__ = [
     "FileDataset",
     "Fit",
     "Floats",
+    "FlowRuns",
     "Forecast",
     "ForecastRows",
     "HydrocastError",
@@ -66,6 +69,7 @@ __all__ = [
     "State",
     "Task",
     "Training",
+    "Warnings",
     "WeatherRuns",
     "analysis",
     "array_library",
@@ -76,6 +80,7 @@ __all__ = [
     "columns_of",
     "commonest_step",
     "date_span",
+    "files_by_basin",
     "find_runs",
     "forecast",
     "format_step",

@@ -7,7 +7,7 @@ import pytest
 import hydrocast
 from hydrocast.cli import main
 from hydrocast.config.composition import compose
-from hydrocast.results.run_folder import comparable_groups
+from hydrocast.results.comparable import comparable_groups
 from support import QUIET, refusal, river, run, save
 
 

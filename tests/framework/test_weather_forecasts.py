@@ -11,7 +11,7 @@ from forecasting import archive_of, record_with
 from hydrocast import Task
 from hydrocast.cli import main
 from hydrocast.evaluation.weather_bias import WeatherBias
-from hydrocast.results.run_folder import comparable_groups
+from hydrocast.results.comparable import comparable_groups
 from support import QUIET, river, run, save
 
 RIVER = river(1500)

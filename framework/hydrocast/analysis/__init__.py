@@ -10,11 +10,12 @@ import pandas as pd
 
 from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.events import event_table, parse_dates
+from hydrocast.analysis.flood_warnings import warning_tables
 from hydrocast.analysis.flow_signatures import signature_table
 from hydrocast.analysis.paired import Errors
 from hydrocast.results.run_folder import SomeRuns
 
-__all__ = ["floods", "signatures", "skill"]
+__all__ = ["floods", "signatures", "skill", "warnings"]
 
 
 def skill(runs: SomeRuns, against: str | None = None) -> pd.DataFrame:
@@ -76,3 +77,22 @@ def floods(runs: SomeRuns, dates: Sequence[str] = ()) -> pd.DataFrame:
     """
     comparison = Comparison(runs)
     return event_table(comparison, parse_dates(dates, [comparison]))
+
+
+def warnings(runs: SomeRuns) -> dict[str, pd.DataFrame]:
+    """Each forecast as a warning of each gauge's thresholds, in the test period.
+
+    Args:
+        runs: A run, or runs that may be ranked together.
+
+    Returns:
+        Five tables by `basin` and `model`. `warnings` has the hits, misses, false alarms, Brier
+        score and skill, and ROC area of each `threshold` and `lead`. `first_warnings` has, for each
+        rise past a threshold, the `steps_of_warning`, which is 0 for a miss. `reliability` and
+        `roc` hold those diagrams, and `ranks` an ensemble's rank histogram.
+
+    Raises:
+        HydrocastError: If the runs cannot be compared.
+    """
+    comparison = Comparison(runs)
+    return warning_tables(comparison, comparison.basins, comparison.ranked, comparison.leads)

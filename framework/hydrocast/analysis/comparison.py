@@ -3,40 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
+from hydrocast.analysis.basin_file import BasinFile, ForecastFile
 from hydrocast.analysis.seeds import by_seeds, label_of
+from hydrocast.analysis.shared_times import forecast_file, on_shared_times
 from hydrocast.base.errors import HydrocastError
-from hydrocast.results.run_folder import Run, SomeRuns, as_runs, common_basins, comparable_groups
+from hydrocast.evaluation.imported import BESIDE
+from hydrocast.results.comparable import common_basins, comparable_groups
+from hydrocast.results.run_folder import Run, SomeRuns, as_runs
 from hydrocast.results.units import common_unit
 
 FEWEST_FORECASTS = 30  # for a verdict
-
-
-class BasinFile:
-    """A Parquet file of a run, read one basin at a time. No row group holds two basins."""
-
-    def __init__(self, path: Path) -> None:
-        # Not kept open: a large sweep has more files than a process may hold.
-        self._path, self._layout = path, pq.read_metadata(path)
-        self.columns: list[str] = self._layout.schema.names
-        self._groups: dict[str, list[int]] = {}
-        for group in range(self._layout.num_row_groups):
-            basin = self._layout.row_group(group).column(self.columns.index("basin")).statistics.min
-            self._groups.setdefault(basin, []).append(group)
-
-    def read(self, basin: str, columns: Sequence[str]) -> dict[str, NDArray[Any]]:
-        """Those of the columns that the file has."""
-        present = [name for name in columns if name in self.columns]
-        with pq.ParquetFile(self._path, metadata=self._layout) as file:
-            table = file.read_row_groups(self._groups[basin], present, use_threads=False)
-        return {name: table[name].to_numpy() for name in present}
 
 
 class RankedForecast(NamedTuple):
@@ -45,6 +26,12 @@ class RankedForecast(NamedTuple):
     name: str
     run: str  # its run's label
     column: str  # of `forecasts.parquet`
+
+    def is_rival_of(self, other: RankedForecast) -> bool:
+        """Whether it is another forecast, and not the same one's mean or median."""
+        return self != other and (
+            self.run != other.run or self.column in BESIDE or other.column in BESIDE
+        )
 
 
 class Comparison:
@@ -61,6 +48,8 @@ class Comparison:
             raise HydrocastError(
                 "Give runs that share their protocol, periods and flows: others cannot be compared."
             )
+        self.imports_forecasts = any(run.imports_forecasts for run in runs)
+        runs = on_shared_times(runs)
         groups = by_seeds(runs)
         self.seeds = dict(zip(_labels(groups), groups, strict=True))
         self.runs = {label: group[0] for label, group in self.seeds.items()}
@@ -103,14 +92,14 @@ class Comparison:
         return bool(self.tested["count"].median() < FEWEST_FORECASTS)
 
     @cached_property
-    def forecast_files(self) -> dict[str, BasinFile]:
-        return {name: BasinFile(run.path / "forecasts.parquet") for name, run in self.runs.items()}
+    def forecast_files(self) -> dict[str, ForecastFile]:
+        return {name: forecast_file(run) for name, run in self.runs.items()}
 
     @cached_property
-    def seed_files(self) -> dict[str, list[BasinFile]]:
+    def seed_files(self) -> dict[str, list[ForecastFile]]:
         """By label, the forecasts of each seed."""
         return {
-            name: [first, *(BasinFile(r.path / "forecasts.parquet") for r in self.seeds[name][1:])]
+            name: [first, *map(forecast_file, self.seeds[name][1:])]
             for name, first in self.forecast_files.items()
         }
 
@@ -137,7 +126,15 @@ class Comparison:
             ranked.append(RankedForecast(median, name, "predicted"))
             if has_mean:
                 ranked.append(RankedForecast(f"{name} (mean)", name, "mean"))
+        for column, name in BESIDE.items():  # of the first run that corrects another system
+            runs = [run for run, file in self.forecast_files.items() if column in file.columns]
+            ranked += [RankedForecast(name, run, column) for run in runs[:1]]
         return ranked
+
+    @property
+    def correcting(self) -> list[Run]:
+        """The run whose imported forecast and whose model alone are ranked too, if there is one."""
+        return [self.runs[forecast.run] for forecast in self.ranked if forecast.column == "alone"]
 
     @property
     def line_names(self) -> list[str]:
@@ -150,8 +147,7 @@ class Comparison:
 
     def levels(self, run: str) -> dict[str, float]:
         """The columns that hold a run's quantiles, with their levels."""
-        names = (name for name in self.forecast_files[run].columns if name.startswith("q"))
-        return dict(sorted(((name, float(name[1:]) / 100) for name in names), key=lambda q: q[1]))
+        return self.forecast_files[run].levels
 
 
 def _labels(groups: list[list[Run]]) -> list[str]:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hydrocast.analysis.comparison import BasinFile, Comparison, RankedForecast
+from hydrocast.analysis.basin_file import BasinFile
+from hydrocast.analysis.comparison import Comparison, RankedForecast
 from hydrocast.data.folds import PERIODS
 from hydrocast.data.variables import Floats, columns_of
 
@@ -64,7 +65,7 @@ class BasinHydrograph:
         forecasts = self.forecasts[..., test]
         observed = np.broadcast_to(self.observed[test], forecasts.shape[1:])
         # A model's gaps mark the unscored steps: a basin with no training may lack a reference.
-        scored = ~np.isnan(observed + forecasts[-1])
+        scored = ~np.isnan(observed + forecasts[min(1, len(forecasts) - 1) :].sum(axis=0))
         return np.where(scored, np.concatenate([observed[None], forecasts]), np.nan)
 
     def _record(self) -> tuple[Floats, Floats, Floats]:

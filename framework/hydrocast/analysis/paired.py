@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hydrocast.analysis.comparison import BasinFile, Comparison
+from hydrocast.analysis.basin_file import BasinFile
+from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.intervals import (
     FEWEST_BASINS,
     FEWEST_BLOCKS,

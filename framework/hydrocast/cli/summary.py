@@ -7,9 +7,12 @@ import pandas as pd
 from hydrocast.analysis.comparison import Comparison
 from hydrocast.evaluation.scoring import band_names
 from hydrocast.report.notes import gather, notes_of
-from hydrocast.report.wording import listed, tested
+from hydrocast.report.standings import Standings
+from hydrocast.report.verdict import Verdict
+from hydrocast.report.wording import lead_names, listed, tested
 from hydrocast.report.worth import weather_worth
-from hydrocast.results.run_folder import Run, comparable_groups, median_scores, ungauged
+from hydrocast.results.comparable import comparable_groups, ungauged
+from hydrocast.results.run_folder import Run, median_scores
 
 HEADINGS = {
     "nse": "NSE",
@@ -43,11 +46,11 @@ def _notes(runs: list[Run]) -> list[str]:
 
 def _table(runs: list[Run]) -> str:
     comparison = Comparison(runs)
-    first, basins = runs[0], comparison.basins
+    first, basins = comparison.first, comparison.basins
     edges = first.config["bands"]
     bands = ["all", *band_names(edges[:2])] if edges[:1] == [0] else ["all"]
     shown = f"period == 'test' and band in {bands}"
-    references = first.scores_where(shown, of_references=True)
+    references = [*comparison.correcting, first][0].scores_where(shown, of_references=True)
     scores = {str(name): [rows] for name, rows in references.groupby("reference")}
     has_mean = False
     for label, seeds in comparison.seeds.items():
@@ -70,6 +73,10 @@ def _table(runs: list[Run]) -> str:
         table = table.loc[leads[[0, len(leads) // 2, -1]]]
     if list(leads) == [0]:
         table = table.droplevel("lead")
+    if comparison.imports_forecasts:  # whose leads may be far longer than the gauge's step
+        table = table.rename(
+            dict(zip(comparison.leads, lead_names(comparison), strict=True)), level=0
+        )
     table = table.dropna(axis=1, how="all")
     headings = HEADINGS | ({"mae": f"MAE {comparison.flow_unit}"} if comparison.flow_unit else {})
     text = table.rename(columns=headings).to_string(
@@ -81,7 +88,12 @@ def _table(runs: list[Run]) -> str:
         lines.append(
             f"Simulated with no flow to judge by, in forecasts.parquet: {listed(simulated)}."
         )
-    if comparison.is_too_short:
+    if comparison.imports_forecasts:
+        lines += [
+            Verdict(Standings(comparison)).headline,
+            "An imported forecast cannot be audited.",
+        ]
+    elif comparison.is_too_short:
         lines.append("No verdict: these are too few to judge a model by. See split.test.")
     return "\n".join(lines)
 

@@ -16,7 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.settings import defaults_of
 from hydrocast.config.overrides import for_hydra
-from hydrocast.evaluation.protocols import PROTOCOLS
+from hydrocast.evaluation.protocols import AUTO, PROTOCOLS
 from hydrocast.interfaces.registry import installed
 
 CONFIG = "config"
@@ -35,9 +35,10 @@ def hydra_session() -> Iterator[Any]:
     }
     for group, plugins in (options | {"protocol": PROTOCOLS}).items():
         for name, plugin in plugins.items():
-            ConfigStore.instance().store(
-                name, {"name": name, **defaults_of(plugin)}, group, replace=True
-            )
+            defaults = {"name": name, **defaults_of(plugin)}
+            if group == "protocol" and "leads" in defaults:  # an imported forecast has its own
+                defaults["leads"] = AUTO
+            ConfigStore.instance().store(name, defaults, group, replace=True)
     OmegaConf.register_resolver("bundled", _bundled, replace=True)
     # The caller may be a Hydra application of its own; the block puts its state back.
     outer = GlobalHydra.instance().hydra

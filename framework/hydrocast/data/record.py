@@ -11,6 +11,7 @@ import pandas as pd
 from hydrocast.base.errors import HydrocastError
 from hydrocast.base.notes import Note
 from hydrocast.base.times import commonest_step, format_step, format_time
+from hydrocast.data.flow_runs import FlowRuns
 from hydrocast.data.variables import UPSTREAM, WEATHER, Floats, Positions, column_order, columns_of
 from hydrocast.data.weather_runs import Times, WeatherRuns
 
@@ -40,6 +41,7 @@ class Record:
         flow_unit: `m³/s`, or None if the source does not state the flow's unit.
         known_ahead: The variables that are known before they happen, such as a planned release.
         weather_runs: The weather forecasts that were made for the basin, if there are any.
+        flow_runs: Another system's forecasts of its flow, if the model imports any.
         notes: How the source was read, for the user.
     """
 
@@ -58,6 +60,7 @@ class Record:
     known_ahead: tuple[str, ...] = ()
     weather_runs: WeatherRuns | None = None
     notes: tuple[str | Note, ...] = ()
+    flow_runs: FlowRuns | None = None
 
     @classmethod
     def from_frame(
@@ -169,7 +172,8 @@ class Record:
             hidden = (data.index > time)[:, None] & is_measured
             data, filled = data.mask(hidden), filled & ~hidden
         runs = self.weather_runs and self.weather_runs.released_by(self.time_of_knowing(time))
-        return replace(self, data=data, filled=filled, weather_runs=runs)
+        flows = self.flow_runs and self.flow_runs.issued_by(time)
+        return replace(self, data=data, filled=filled, weather_runs=runs, flow_runs=flows)
 
     def head(self, steps: int) -> Self:
         """The record's first `steps` rows."""
@@ -199,14 +203,21 @@ class Record:
         if utc_offset is None or self.utc_offset is None or self.step >= DAY:
             return self
         shift = pd.Timedelta(hours=utc_offset - self.utc_offset)
-        times, runs = self.times + shift, self.weather_runs
+        times, runs, later = self.times + shift, self.weather_runs, shift.to_timedelta64()
+        flows = self.flow_runs and replace(self.flow_runs, issued=self.flow_runs.issued + later)
         if runs:
-            later = shift.to_timedelta64()
             runs = replace(
                 runs, released=runs.released + later, first_valid=runs.first_valid + later
             )
         data, filled = self.data.set_axis(times), self.filled.set_axis(times)
-        return replace(self, data=data, filled=filled, weather_runs=runs, utc_offset=utc_offset)
+        return replace(
+            self,
+            data=data,
+            filled=filled,
+            weather_runs=runs,
+            flow_runs=flows,
+            utc_offset=utc_offset,
+        )
 
     def digest(self) -> str:
         """A hash of all that a model could learn from this record."""
@@ -216,8 +227,9 @@ class Record:
         facts = (layout, place, meaning, sorted(self.attributes.items()))
         digest = hashlib.sha256(repr(facts).encode())
         digest.update(self.data.fillna(np.inf).to_numpy().tobytes())  # NaN has many bit patterns
-        for part in vars(self.weather_runs).values() if self.weather_runs else ():
-            digest.update(np.asarray(part).tobytes())
+        for runs in filter(None, [self.weather_runs, self.flow_runs]):
+            for part in vars(runs).values():
+                digest.update(np.asarray(part).tobytes())
         return digest.hexdigest()
 
 

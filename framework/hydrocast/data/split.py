@@ -99,14 +99,22 @@ class Split(Settings):
         if not len(known):
             raise HydrocastError("The record holds no observed flow.")
         start, stop = int(known[0]), int(known[-1]) + 1
+        if runs := record.flow_runs:  # its forecasts may reach past the last observed flow
+            first, last = record.times.searchsorted(runs.issued[[0, -1]]).tolist()
+            stop = last + int(runs.leads[-1]) + 1
         if self.dates:
             whole = self._by_dates(record.times, start, stop)
+        elif runs:  # the fractions are of the archive, and training also takes all before it
+            whole = self._by_fractions(first, stop)
+            if whole.train.stop > first:
+                whole = replace(whole, train=slice(start, whole.train.stop))
         else:
             whole = self._by_fractions(start, stop)
         if not self.has_time_folds:
             return {1: self._with_gaps(whole, record)}
         steps = np.r_[whole.train, whole.validation, whole.test]
-        blocks = self._blocks(record, whole.test if self.given else slice(start, stop))
+        tested = whole.test if self.given else slice(first if runs else start, stop)
+        blocks = self._blocks(record, tested)
         return {
             number: self._with_gaps(self._around(block, steps), record)
             for number, block in enumerate(blocks, 1)

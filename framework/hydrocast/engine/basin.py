@@ -13,10 +13,12 @@ from hydrocast.base.files import folder_name
 from hydrocast.base.notes import Note
 from hydrocast.data.folds import Fold
 from hydrocast.data.suspects import suspect_notes
+from hydrocast.data.thresholds import Thresholds, require_plausible
 from hydrocast.engine.experiment import Experiment
 from hydrocast.engine.fold_setup import FoldSetup, prepare
 from hydrocast.engine.weather_notes import weather_notes, weather_source
 from hydrocast.engine.weather_worth import weather_worth
+from hydrocast.evaluation.imported import beside_correction, skipped_notes
 from hydrocast.evaluation.missing_weather import refuse_missing_weather
 from hydrocast.evaluation.outcomes import Outcome, complete_periods, pooled
 from hydrocast.evaluation.scoring import score
@@ -50,7 +52,8 @@ def run_basin(
     regions: Mapping[int, Fit],
     load: Loader,
     checkpoints: Path,
-    left_out_of: int | None = None,
+    left_out_of: int | None,
+    thresholds: Thresholds,
 ) -> BasinResult:
     """Fit and test a basin in each of its folds.
 
@@ -60,16 +63,19 @@ def run_basin(
         load: Reads the basin's record.
         checkpoints: A folder for work that should outlive a kill.
         left_out_of: In a split by basin, the one fold that tests it.
+        thresholds: The flows that its gauge warns of.
     """
     started, raw, runs = time.perf_counter(), load(), {}
     digest = raw.digest()
+    require_plausible(thresholds, raw)
     for own_number, setup in prepare(experiment, raw, bool(left_out_of)).items():
         number = left_out_of or own_number
         if setup.basin.is_ungauged and number not in regions:
             raise HydrocastError("No other basin has flows to learn from. Add some.")
         # A fit on other data must never resume from these checkpoints.
         folder = checkpoints / f"{digest[:16]}-{number}"
-        runs[number] = _run_fold(experiment, setup, regions.get(number, Fit()), folder)
+        own = replace(setup, basin=replace(setup.basin, thresholds=thresholds))
+        runs[number] = _run_fold(experiment, own, regions.get(number, Fit()), folder)
     tables = _tables(experiment, runs)
     tables["basins.csv"][["hash", "seconds"]] = digest, round(time.perf_counter() - started, 3)
     return BasinResult({number: run.state for number, run in runs.items()}, tables)
@@ -90,14 +96,17 @@ def _run_fold(experiment: Experiment, setup: FoldSetup, region: Fit, folder: Pat
     source = weather_source(setup)
     notes += weather_notes(setup, source)
     references, state = protocol.references(basin), fit.state
+    tested = [outcome for outcome in outcomes if outcome.period == "test"]
+    if basin.raw.flow_runs:
+        notes += skipped_notes(basin, tested)
+        references |= beside_correction(forecaster, basin, tested) if model.needs_training else {}
     tables = {
-        **forecast_tables(basin.raw, outcomes),
+        **forecast_tables(basin, tested, references),
         **_score_tables(experiment, outcomes, references),
         "notes.csv": notes_table(notes),
         **{f"diagnostics/{folder_name(name)}.csv": rows for name, rows in fit.diagnostics.items()},
     }
     if setup.bias:
-        tested = [outcome for outcome in outcomes if outcome.period == "test"]
         if source == "forecast" and experiment.config.weather_worth and not model.is_regional:
             tables["weather_worth.csv"] = weather_worth(setup, tested, folder)
         saved = WeatherState.of(setup.bias, forecaster, basin.raw, tested[0].issues)
@@ -117,6 +126,8 @@ def _tables(experiment: Experiment, runs: Mapping[int, FoldRun]) -> dict[str, pd
         "series.parquet": series_table(basin, outcomes),
         "basins.csv": facts.assign(weather_ahead=weather_source(last.setup)),
     }
+    if basin.thresholds:
+        whole["thresholds.csv"] = pd.DataFrame(basin.thresholds.items(), columns=["name", "flow"])
     if experiment.split.folds == 1:
         return last.tables | whole
     parts = {"folds.csv": [folds_table(basin.raw, folds)]}

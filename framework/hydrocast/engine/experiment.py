@@ -10,12 +10,13 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
 from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.settings import Names, Settings, build, values_of
-from hydrocast.base.workers import limit_workers
+from hydrocast.base.workers import Failure, attempt, limit_workers
 from hydrocast.data.cleaning import Cleaning
 from hydrocast.data.networks import basin_folds
 from hydrocast.data.split import Split
-from hydrocast.engine.provenance import fingerprint, versions
-from hydrocast.evaluation.protocols import PROTOCOLS, Protocol
+from hydrocast.data.thresholds import Thresholds, read_thresholds
+from hydrocast.engine.provenance import file_digest, fingerprint, versions
+from hydrocast.evaluation.protocols import AUTO, MAX_LEAD, PROTOCOLS, Protocol
 from hydrocast.interfaces.dataset import Dataset, Loader
 from hydrocast.interfaces.loss import Loss
 from hydrocast.interfaces.metric import Metric
@@ -51,6 +52,8 @@ class Config(Settings):
     """The edges of the flow bands, as fractions of non-exceedance."""
     band_by: Literal["observed", "issue"] = "observed"
     """Whether a step's band follows its observed flow or the flow at its issue time."""
+    thresholds: Path | None = None
+    """A table of `basin`, `name` and `flow`: the flows that each gauge warns of."""
     weather_worth: bool = True
     """With weather forecasts, also fit the model with none and with the observed weather ahead, to
     say what they were worth. It takes up to three times as long."""
@@ -93,14 +96,22 @@ class Experiment:
         if self.model.default_loss:
             self.loss = plugin("loss", {"name": self.model.default_loss, **(config.loss or {})})
         self.metrics: dict[str, Metric] = {
-            n: plugin("metric", {**config.metric.get(n, {}), "name": n}) for n in config.metrics
+            n: plugin("metric", {**_metric_settings(n, config, registry), "name": n})
+            for n in config.metrics
         }
         protocol_name, protocol_values = _name_and_rest(config.protocol)
         if protocol_name not in PROTOCOLS:
             raise unknown("protocol", protocol_name, PROTOCOLS)
+        if protocol_values.get("leads") == AUTO:
+            del protocol_values["leads"]
+            if self.model.imports_forecasts:
+                protocol_values["leads"] = self._imported_leads()
         self.protocol: Protocol = build(PROTOCOLS[protocol_name], protocol_values, "protocol")
         self.cleaning = build(Cleaning, config.clean, "clean")
         self.split = build(Split, config.split, "split")
+        is_import = self.model.imports_forecasts and not self.model.needs_training
+        if is_import and not self.split.given and self.split.folds == 1:
+            self.split = replace(self.split, test=1.0)
         self.settings |= {
             "protocol": {"name": protocol_name, **values_of(self.protocol)},
             "clean": values_of(self.cleaning),
@@ -111,6 +122,9 @@ class Experiment:
             "band_by": config.band_by,
             "seed": config.seed,
         }
+        if config.thresholds:
+            self.settings["thresholds"] = str(config.thresholds)
+            self.code["thresholds"] = file_digest(config.thresholds)
         self.task = replace(self.protocol.task(), device=config.device, loss=self.loss or Loss())
         if self.task.free_run and config.band_by == "issue":
             raise HydrocastError("A free run has no flow at the issue time. Use band_by=observed.")
@@ -132,7 +146,21 @@ class Experiment:
 
     def loaders(self, known_as: str = "") -> dict[str, Loader]:
         with limit_workers(self.config.workers):
-            return self.registry.call(partial(self.dataset.open, known_as))
+            loaders = self.registry.call(partial(self.dataset.open, known_as))
+            return dict(self.model.with_forecasts(loaders, self.dataset))
+
+    def thresholds(self, basins: Collection[str]) -> dict[str, Thresholds]:
+        if not (path := self.config.thresholds):
+            return {}
+        return read_thresholds(path, basins, self.dataset.is_named_by_file(basins))
+
+    def _imported_leads(self) -> list[int]:
+        """Those of the first basin that can be read. If none can, the run itself says why."""
+        for load in self.loaders().values():
+            record = attempt(partial(self.registry.call, load))
+            if not isinstance(record, Failure) and record.flow_runs:
+                return record.flow_runs.leads.clip(max=MAX_LEAD).tolist()
+        return [1]
 
     def basin_folds(self, basins: Collection[str]) -> dict[str, int]:
         """The fold that leaves each basin out, if the split is by basin."""
@@ -146,10 +174,29 @@ class Experiment:
             "label": label,
             "config": self.settings,
             "reference": self.protocol.reference,
+            "imports_forecasts": self.model.imports_forecasts,
             "metrics": {name: {"best": m.best, "unit": m.unit} for name, m in self.metrics.items()},
             "plugins": self.code,
             "versions": versions(),
         }
+
+
+def _metric_settings(name: str, config: Config, registry: Registry) -> Group:
+    """A metric's own settings, and those that it shares with others, such as a threshold."""
+
+    def shared(metric: str) -> tuple[str, ...]:
+        return getattr(registry.entry("metric", metric).plugin, "shared", ())
+
+    settings = dict(config.metric.get(name, {}))
+    for other, given in config.metric.items():
+        for key in {*shared(name)} & {*shared(other)} & given.keys():
+            if given[key] is not None and config.thresholds:
+                raise HydrocastError(f"Give either thresholds=FILE or metric.{other}.{key}.")
+            if str(settings.setdefault(key, given[key])) != str(given[key]):
+                raise HydrocastError(
+                    f"metric.{name} and metric.{other} share one {key}. Give it once."
+                )
+    return settings
 
 
 def _name_and_rest(group: Group) -> tuple[str, Group]:

@@ -41,6 +41,14 @@ def _file_of(path: Path) -> Path:
     return path / "run.json" if path.is_dir() else path
 
 
+def file_digest(path: Path) -> str:
+    """A hash of a file, or "" if there is none; its reader then says so."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def fingerprint(entry: Entry, plugin: Settings, registry: Registry) -> str:
     """The plugin's release, and a hash that notices edits to its code and to files it reads."""
     digest = hashlib.sha256()
@@ -54,6 +62,5 @@ def fingerprint(entry: Entry, plugin: Settings, registry: Registry) -> str:
     if not isinstance(plugin, Dataset):  # a dataset's content is hashed record by record
         for value in vars(plugin).values():
             if isinstance(value, Path) and (source := _file_of(value)).is_file():
-                with source.open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
+                digest.update(bytes.fromhex(file_digest(source)))
     return f"{entry.package} {entry.version} {digest.hexdigest()[:12]}"

@@ -3,7 +3,7 @@
 import errno
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -33,6 +33,7 @@ def run_experiment(experiment: Experiment, folder: Path, label: str) -> Run:
     started = time.perf_counter()
     refuse_foreign(folder)
     loaders = experiment.loaders()
+    experiment.thresholds(loaders)  # so that a faulty table is refused before any training
     with limit_workers(experiment.config.workers), _locked(folder):
         writer = RunWriter(folder, experiment.manifest(label))
         _refuse_changed_data(experiment, writer, loaders)
@@ -48,18 +49,16 @@ def _results(
     experiment: Experiment,
     regions: dict[int, Fit],
     loaders: Mapping[str, Loader],
+    basins: Iterable[str],
     writer: RunWriter,
-    left_out: Mapping[str, int],
 ) -> Iterator[tuple[str, BasinResult | Failure]]:
-    calls = {
-        basin: partial(
-            experiment.registry.call,
-            partial(
-                run_basin, experiment, regions, load, writer.checkpoints(basin), left_out.get(basin)
-            ),
-        )
-        for basin, load in loaders.items()
-    }
+    """Run some `basins` of all the `loaders`."""
+    left_out, thresholds = experiment.basin_folds(loaders), experiment.thresholds(loaders)
+    calls = {}
+    for basin in basins:
+        own = writer.checkpoints(basin), left_out.get(basin), thresholds.get(basin, {})
+        call = partial(run_basin, experiment, regions, loaders[basin], *own)
+        calls[basin] = partial(experiment.registry.call, call)
     return run_calls(calls, experiment.config.cluster)
 
 
@@ -67,12 +66,12 @@ def _run_basins(
     experiment: Experiment, loaders: Mapping[str, Loader], writer: RunWriter, label: str
 ) -> dict[str, str]:
     """Run and save the basins that are not finished. Returns why any of them failed."""
-    regions, left_out = {}, experiment.basin_folds(loaders)
+    regions = {}
     if experiment.model.is_regional:
         regions = experiment.registry.call(partial(fit_regions, experiment, loaders, writer))
     finished, failures = writer.finished(), {}
-    waiting = {basin: load for basin, load in loaders.items() if basin not in finished}
-    results = _results(experiment, regions, waiting, writer, left_out)
+    waiting = [basin for basin in loaders if basin not in finished]
+    results = _results(experiment, regions, loaders, waiting, writer)
     for basin, result in tqdm(
         results, label, len(loaders), leave=False, unit="basin", initial=len(finished), disable=None
     ):
@@ -100,13 +99,13 @@ def _repair_models(
 ) -> None:
     """Fit damaged models again. The same data, code and seed give the same model."""
     finished = writer.finished()
-    damaged = {basin: loaders[basin] for basin in finished if writer.is_damaged(basin)}
+    damaged = [basin for basin in finished if writer.is_damaged(basin)]
     if experiment.model.is_regional:
         has_region = finished or state_file(writer.folder, None).exists()
         if damaged or (has_region and writer.is_damaged(None)):
             writer.start_again()
         return
-    for basin, result in _results(experiment, {}, damaged, writer, experiment.basin_folds(loaders)):
+    for basin, result in _results(experiment, {}, loaders, damaged, writer):
         if isinstance(result, Failure):
             raise HydrocastError(f"Cannot repair the model of basin {basin}. {result.reason}")
         writer.save_states(basin, result)

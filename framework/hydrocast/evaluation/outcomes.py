@@ -1,7 +1,7 @@
 """A basin's periods, and a model's forecasts in them beside what came to pass."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from hydrocast.base.errors import HydrocastError
 from hydrocast.base.times import format_time
 from hydrocast.data.folds import Fold
 from hydrocast.data.record import Record
+from hydrocast.data.thresholds import Thresholds
 from hydrocast.data.variables import Floats, Positions
 from hydrocast.interfaces.forecast import Forecast
 from hydrocast.interfaces.metric import Sample
@@ -25,6 +26,7 @@ class BasinSplit:
     fold: Fold
     seed: int
     is_ungauged: bool = False  # whether its flow is kept from the fit and from a free run
+    thresholds: Thresholds = field(default_factory=dict)
 
     @cached_property
     def observed(self) -> Floats:
@@ -33,6 +35,8 @@ class BasinSplit:
     @property
     def training_flow(self) -> Floats:
         """The flow at each position of the training period, but for those that are withheld."""
+        if self.raw.flow_runs and not self.fold.stretches("train"):  # the reference needs some
+            return self.observed
         flow = self.observed.copy()
         flow[self.fold.withheld] = np.nan
         return flow[self.fold.train]
@@ -46,6 +50,7 @@ class BasinSplit:
             forecast.mean,
             forecast.quantiles,
             members=forecast.members,
+            threshold=min(self.thresholds.values(), default=None),
         )
 
 
@@ -78,11 +83,13 @@ def _joined(parts: Sequence[Any], rows: Positions) -> Any:
     first = parts[0]
     if any(part is None for part in parts):
         return None
+    if isinstance(first, float):
+        return first
     if isinstance(first, Mapping):
         shared = (key for key in first if all(key in part for part in parts))
         return {key: _joined([part[key] for part in parts], rows) for key in shared}
     if isinstance(first, Forecast | Sample):
-        columns = ([getattr(part, field.name) for part in parts] for field in fields(first))
+        columns = ([getattr(part, one.name) for part in parts] for one in fields(first))
         return type(first)(*(_joined(column, rows) for column in columns))
     return np.concatenate(parts)[rows]
 
@@ -108,6 +115,11 @@ def complete_periods(
         if len(silent):
             partial.add(outcome.period)
     if not any(outcome.period == "test" for outcome in outcomes):
+        if basin.raw.flow_runs:
+            raise HydrocastError(
+                "The imported forecasts have none of protocol.leads in the test period. "
+                "Change those, or split.test."
+            )
         raise HydrocastError("The test period has no observed flow to forecast from.")
     return [outcome for outcome in outcomes if outcome.period not in partial]
 

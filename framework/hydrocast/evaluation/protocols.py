@@ -25,6 +25,7 @@ from hydrocast.interfaces.forecast import Forecast
 from hydrocast.interfaces.model import Task
 
 MAX_LEAD = 1000
+AUTO = "auto"
 IF_PLANNED = "If that is known in advance, list it in dataset.known_ahead."
 
 
@@ -50,7 +51,8 @@ class Rolling(Settings):
         Field(min_length=1),
         BeforeValidator(_leads),
     ] = (1, 2, 3)
-    """The steps ahead to forecast: a list, or n for 1 to n."""
+    """The steps ahead to forecast: a list, or n for 1 to n. With imported forecasts, the default
+    is the leads that they have."""
     future_weather: bool = False
     """Whether models see the observed weather ahead, which makes their skill an upper bound."""
 
@@ -94,6 +96,8 @@ class Rolling(Settings):
     def issues(self, basin: BasinSplit, *stretches: slice) -> Positions:
         """The steps with an observed flow, whose last lead lies inside the same stretch."""
         issues = np.r_[(NO_STEPS, *(slice(s.start, s.stop - self.leads[-1]) for s in stretches))]
+        if runs := basin.raw.flow_runs:
+            issues = issues[runs.covers(basin.raw.time_at(issues), self.leads).any(axis=1)]
         return issues[~np.isnan(basin.observed[issues])]
 
     def _by_lead(
@@ -105,6 +109,9 @@ class Rolling(Settings):
             part = forecast.select((slice(None), column))
             spread = ratio_quantiles(past[:-lead], past[lead:], now, part.quantiles)
             sample = replace(basin.sample(issues + lead, part, now), reference_quantiles=spread)
+            if runs := basin.raw.flow_runs:  # a lead that a run lacks is not scored
+                is_given = runs.covers(basin.raw.time_at(issues), (lead,))[:, 0]
+                sample = replace(sample, observed=np.where(is_given, sample.observed, np.nan))
             outcomes.append(Outcome(period, lead, issues, issues + lead, part, sample))
         return outcomes
 

@@ -48,23 +48,43 @@ def open_archive(
     path: Path, readers: Sequence[Archive], basins: Collection[str]
 ) -> dict[str, list[RowsLoader]]:
     """The files of each basin. One that names none is for a basin in its path, or else for all."""
+    by_suffix = {suffix: reader.open for reader in readers for suffix in reader.suffixes}
+    return files_by_basin(path, by_suffix, basins, "dataset.weather_forecasts")
+
+
+def files_by_basin[Part](
+    path: Path,
+    readers: Mapping[str, Callable[[Path], Mapping[str, Part]]],
+    basins: Collection[str],
+    setting: str,
+) -> dict[str, list[Part]]:
+    """Sort the forecasts in a file or a folder by basin.
+
+    Args:
+        path: The file or folder.
+        readers: By suffix, a function from a file to its parts, by the ids that it writes.
+        basins: The dataset's ids.
+        setting: The name of the setting that gave the path, for messages.
+
+    Returns:
+        Each basin's parts. One with the id "" goes to a basin that its path names, if any.
+    """
     if not path.exists():
-        raise HydrocastError(f"{path} does not exist. Check dataset.weather_forecasts.")
-    by_suffix = {suffix: reader for reader in readers for suffix in reader.suffixes}
+        raise HydrocastError(f"{path} does not exist. Check {setting}.")
     spelt = {_folded(basin): basin for basin in basins}
-    found: dict[str, list[RowsLoader]] = {}
-    for file, reader in _files(path, by_suffix):
-        loaders = reader.open(file)
-        ids, places = match_ids(loaders, basins), file.relative_to(path).parts
+    found: dict[str, list[Part]] = {}
+    for file, suffix in _files(path, readers):
+        parts = readers[suffix](file)
+        ids, places = match_ids(parts, basins), file.relative_to(path).parts
         ids |= {name: spelt.get(_folded(name), name) for name in ids if ids[name] not in basins}
         names = (name for part in places for name in (part, Path(part).stem, part.split("_")[0]))
         ids[ANY_BASIN] = next((name for name in names if name in basins), ANY_BASIN)
-        for written, load in loaders.items():
-            found.setdefault(ids[written], []).append(load)
+        for written, part in parts.items():
+            found.setdefault(ids[written], []).append(part)
     if not found:
         raise HydrocastError(
-            f"{path} holds no weather forecasts. Give dataset.weather_forecasts a file that ends "
-            f"in one of {', '.join(sorted(by_suffix))}, or a folder of them."
+            f"{path} holds no forecasts. Give {setting} a file that ends in one of "
+            f"{', '.join(sorted(readers))}, or a folder of them."
         )
     return found
 
@@ -73,13 +93,13 @@ def _folded(basin: str) -> str:
     return unicodedata.normalize("NFKC", basin).casefold().strip(" .")
 
 
-def _files(path: Path, by_suffix: Mapping[str, Archive]) -> Iterator[tuple[Path, Archive]]:
-    if reader := by_suffix.get(Path(path.name.lower().removesuffix(".gz")).suffix):
-        yield path, reader
+def _files(path: Path, suffixes: Collection[str]) -> Iterator[tuple[Path, str]]:
+    if (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) in suffixes:
+        yield path, suffix
     elif path.is_dir():
         for inner in sorted(path.glob("[!.]*")):
             if not inner.name.lower().startswith(("readme", "licen")):
-                yield from _files(inner, by_suffix)
+                yield from _files(inner, suffixes)
 
 
 def files_for(basin: str, archive: Mapping[str, list[RowsLoader]], path: Path) -> list[RowsLoader]:

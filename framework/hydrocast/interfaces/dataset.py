@@ -7,12 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 from pydantic import BeforeValidator, Field, PositiveFloat
 
 from hydrocast.base.errors import HydrocastError, explain, unknown
 from hydrocast.base.notes import Note
 from hydrocast.base.settings import Names, Settings
 from hydrocast.base.times import Delay
+from hydrocast.data.coarser import coarser
 from hydrocast.data.gauges import Gauge, read_gauges
 from hydrocast.data.record import Record
 from hydrocast.data.upstream import gauges_above, with_upstream
@@ -68,6 +70,8 @@ class Dataset(Settings, ABC):
     """Whether their rain is summed since the start of each run, where the file does not say."""
     forecast_boundaries: Path | None = None
     """The basins' polygons as GeoJSON, over which to average weather forecasts on a grid."""
+    step: Delay | None = None
+    """A longer step to average the record to, such as `1h` or `1d`."""
     area_km2: PositiveFloat | None = None
     """The basin's area, in place of the source's."""
     latitude: Annotated[float, Field(ge=-90, le=90)] | None = None
@@ -151,7 +155,7 @@ class Dataset(Settings, ABC):
         from hydrocast.interfaces.registry import plugins_of  # which imports this module
 
         settings = {"units": self.forecast_units, "boundaries": self.forecast_boundaries}
-        is_renamed = known_as and len(basins) == 1 and self._is_named_by_file(min(basins))
+        is_renamed = known_as and self.is_named_by_file(basins)
         archive = open_archive(path, plugins_of("archive", **settings), [*basins, known_as])
         if is_renamed and known_as in archive:
             archive[min(basins)] = archive[known_as]
@@ -161,16 +165,17 @@ class Dataset(Settings, ABC):
             for basin, load in loaders.items()
         }
 
-    def _is_named_by_file(self, basin: str) -> bool:
-        """Such an id says nothing of the river, and new data may have any."""
-        return self.path is not None and self.path.name.startswith(f"{basin}.")
+    def is_named_by_file(self, basins: Collection[str]) -> bool:
+        """Whether `basins` is one, named by its file. Such an id says nothing of the river."""
+        path = self.path if len(basins) == 1 else None
+        return path is not None and path.name.startswith(f"{min(basins)}.")
 
     def gauge_rows(self, basins: Collection[str]) -> dict[str, Gauge]:
         """The rows of the table `gauges`, by their ids as `basins` spell them."""
         if self.gauges is None or not basins:
             return {}
         gauges = read_gauges(self.gauges, basins)
-        if len(basins) == 1 and self._is_named_by_file(min(basins)):
+        if self.is_named_by_file(basins):
             return dict(zip(basins, gauges.values(), strict=True)) if len(gauges) == 1 else gauges
         if gauges.keys().isdisjoint(basins):
             raise HydrocastError(
@@ -184,7 +189,7 @@ class Dataset(Settings, ABC):
     ) -> Record:
         if loader is None:
             raise HydrocastError(f"{self.source} has no basin {basin}. Check dataset.basins.")
-        record = loader()
+        record = coarser(loader(), pd.Timedelta(self.step)) if self.step else loader()
         if gauge:
             record = gauge.describe(record)
         elif self.gauges:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hydrocast.data.variables import Floats
+from hydrocast.interfaces.chances import chance_above
 
 MEMBER_LEVELS = (0.05, 0.1, 0.25, 0.75, 0.9, 0.95)
 
@@ -54,6 +55,16 @@ class Forecast:
         mean = {} if self.mean is None else {"mean": self.mean}
         quantiles = {f"q{100 * level:02g}": flow for level, flow in sorted(self.quantiles.items())}
         return {"predicted": self.predicted, **mean, **quantiles}
+
+    def chances(self, thresholds: Mapping[str, float]) -> dict[str, Floats]:
+        """The chance of passing each of the named flows, under its column's name."""
+        parts = self.predicted, self.quantiles, self.members
+        return {
+            f"p_above_{name}": np.where(
+                np.isnan(self.predicted), np.nan, chance_above(flow, *parts)
+            )
+            for name, flow in thresholds.items()
+        }
 
     def stacked(self) -> Floats:
         """The columns and then the members by size, side by side along a last axis."""

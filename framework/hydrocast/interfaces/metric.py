@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hydrocast.base.settings import Settings
 from hydrocast.data.variables import Floats
+from hydrocast.interfaces.chances import Warnings, chance_above
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Sample:
         quantiles: The model's quantiles by level, such as 0.05. Empty if it gives none.
         reference_quantiles: The reference's quantiles at the same levels, if it has any.
         members: An ensemble's members, of shape (steps, members), or None.
+        threshold: The lowest of the gauge's `thresholds`, if the user gave any.
     """
 
     observed: Floats
@@ -39,6 +41,7 @@ class Sample:
     quantiles: Mapping[float, Floats] = field(default_factory=dict)
     reference_quantiles: Mapping[float, Floats] = field(default_factory=dict)
     members: Floats | None = None
+    threshold: float | None = None
 
     def __len__(self) -> int:
         """The number of steps."""
@@ -62,7 +65,13 @@ class Sample:
             {level: flow[steps] for level, flow in self.quantiles.items()},
             {level: flow[steps] for level, flow in self.reference_quantiles.items()},
             None if self.members is None else self.members[steps],
+            self.threshold,
         )
+
+    def warnings(self, threshold: float) -> Warnings:
+        """The forecasts as warnings that the flow will be above a `threshold`."""
+        chance = chance_above(threshold, self.predicted, self.quantiles, self.members)
+        return Warnings(self.observed > threshold, self.predicted > threshold, chance)
 
     @property
     def error(self) -> Floats:
@@ -108,11 +117,13 @@ class Metric(Settings, ABC):
             unstated where the flow's is.
         by_band: Whether the score is also taken in each flow band. False suits a score that
             needs the whole hydrograph.
+        shared: The settings that, given for any metric which lists them, hold for all of those.
     """
 
     best: ClassVar[float]
     unit: ClassVar[str] = ""
     by_band: ClassVar[bool] = True
+    shared: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def __call__(self, sample: Sample) -> float:

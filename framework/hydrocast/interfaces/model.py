@@ -15,6 +15,7 @@ from hydrocast.base.settings import Settings
 from hydrocast.data.ahead import Ahead
 from hydrocast.data.record import Record
 from hydrocast.data.variables import Floats, Positions
+from hydrocast.interfaces.dataset import Dataset, Loader
 from hydrocast.interfaces.forecast import Forecast
 from hydrocast.interfaces.loss import Loss
 
@@ -132,6 +133,17 @@ class Model(Settings, ABC):
     def is_slow(self) -> bool:
         """True if forecasts cost so much that none are made for the training period."""
         return False
+
+    @property
+    def imports_forecasts(self) -> bool:
+        """Whether `with_forecasts` gives records another system's forecasts."""
+        return False
+
+    def with_forecasts(
+        self, loaders: Mapping[str, Loader], dataset: Dataset
+    ) -> Mapping[str, Loader]:
+        """The `loaders` of a `dataset`, changed so that each record has its `flow_runs`."""
+        return loaders
 
     def check(self, task: Task) -> None:
         """Raise `HydrocastError` for a `task` that the model cannot do, before any data is read."""

@@ -22,8 +22,8 @@ def arrays_of(run: Run) -> xr.Dataset:
         arrays["members"] = _unstacked(run.members, [*dims, "member"], ["flow"])["flow"]
     places = comparison.places.loc[arrays["basin"].to_numpy()]
     if common_unit(places):
-        for variable in arrays.data_vars.values():
-            variable.attrs["units"] = "m3 s-1"
+        for column, variable in arrays.data_vars.items():
+            variable.attrs["units"] = "1" if str(column).startswith("p_above_") else "m3 s-1"
     if "fold" in table:  # a basin's step is tested in one fold only
         folds = _unstacked(table.drop_duplicates(time), time, ["fold"])["fold"]
         arrays.coords["fold"] = folds

@@ -51,7 +51,7 @@ def look(comparison: Comparison, forecast: RankedForecast) -> dict[str, Any]:
     if forecast == reference:
         return {"label": forecast.name, "color": GREY}
     place = list(dict.fromkeys(model.run for model in models)).index(forecast.run)
-    line = "--" if forecast.column == "mean" else "-"
+    line = {"mean": "--", "imported": "-.", "alone": ":"}.get(forecast.column, "-")
     return {"label": forecast.name, "color": COLOURS[place % len(COLOURS)], "linestyle": line}
 
 

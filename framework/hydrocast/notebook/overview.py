@@ -14,7 +14,8 @@ from hydrocast.report.scores import Scores
 from hydrocast.report.standings import Standings
 from hydrocast.report.verdict import Verdict
 from hydrocast.report.wording import counted, lead_names, listed, tested
-from hydrocast.results.run_folder import Run, common_basins, comparable_groups, ungauged
+from hydrocast.results.comparable import common_basins, comparable_groups, ungauged
+from hydrocast.results.run_folder import Run
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True

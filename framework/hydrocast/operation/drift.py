@@ -78,6 +78,8 @@ def check_code(
         test = test[series["fold"].to_numpy()[test] == series["fold"].max()]
     if weather:
         again, saved = without_runs(forecaster, raw, weather.issues), weather.flows
+    elif like.flow_runs:  # the run folder does not hold the imported forecasts that it started from
+        return
     elif forecaster.task.free_run:
         again = forecaster.simulate(raw, slice(test[0], test[-1] + 1)).predicted
         saved = series["predicted_0"].to_numpy()[test]

@@ -11,7 +11,7 @@ from hydrocast.results.inputs import INPUTS
 from hydrocast.results.migrations import OLD_READING, settings_of_format_1, settings_of_format_2
 from hydrocast.results.run_folder import Run
 
-CHANGEABLE = ("dataset.", "output.", "clean.valid.")
+CHANGEABLE = ("dataset.", "output.", "clean.valid.", "model.external.path")
 
 
 def forecast_settings(run: Run, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,12 +14,24 @@ from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.files import atomic
 from hydrocast.report.chapters import chapter
 from hydrocast.report.notes import failed_jobs
-from hydrocast.results.run_folder import Run, SomeRuns, as_runs, comparable_groups
+from hydrocast.results.comparable import comparable_groups
+from hydrocast.results.run_folder import Run, SomeRuns, as_runs
 
 PAGE = Path(__file__).with_name("page")
 TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(PAGE), autoescape=True)
 MARK = '<meta name="generator" content="hydrocast">'
-SCRIPTS = ("data", "dom", "plot", "skill", "scores", "basins", "flows", "diagnostics", "main")
+SCRIPTS = (
+    "data",
+    "dom",
+    "plot",
+    "skill",
+    "scores",
+    "basins",
+    "flows",
+    "warnings",
+    "diagnostics",
+    "main",
+)
 
 
 def write_report(

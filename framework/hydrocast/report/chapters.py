@@ -15,6 +15,7 @@ from hydrocast.base.settings import flatten
 from hydrocast.data.variables import Floats
 from hydrocast.report import flows, notes
 from hydrocast.report.diagnostics import Diagnostics
+from hydrocast.report.flood_warnings import PooledWarnings
 from hydrocast.report.packing import BYTES_PER_FLOAT, Data, pack, size
 from hydrocast.report.scores import Scores
 from hydrocast.report.standings import Standings
@@ -59,6 +60,9 @@ def chapter(comparison: Comparison, dates: Sequence[EventDates], share: float) -
         "bandBy": comparison.first.config["band_by"],
     }
 
+    warnings = PooledWarnings(standings, mapped)
+    data["warnings"] = warnings.data()
+
     room = share * DATA_ROOM - size(data)
     first = BasinHydrograph(comparison, mapped[0], standings.ranked, standings.leads)
     least, wanted = flows.bytes_needed(first)
@@ -71,7 +75,7 @@ def chapter(comparison: Comparison, dates: Sequence[EventDates], share: float) -
     )
     data |= _flows(standings, mapped, by_basin, drawing) | {"diagnostics": diagnostics.tables}
     left_out = _left_out(standings, len(mapped), len(drawn), diagnostics.is_whole)
-    return Chapter(_text(standings) | {"left_out": left_out}, data)
+    return Chapter(_text(standings) | {"left_out": left_out, "floods": warnings.sentence()}, data)
 
 
 def _flows(standings: Standings, basins: list[str], scores: Floats, drawing: flows.Drawing) -> Data:
@@ -121,6 +125,7 @@ def _text(standings: Standings) -> Data:
         "weather_worth": weather_worth(comparison),
         "reference": comparison.ranked[0].name,
         "upper_bound": upper_bound,
+        "is_imported": comparison.imports_forecasts,
         "has_mean": any(forecast.column == "mean" for forecast in comparison.ranked),
         "over_basins": standings.errors.over_basins,
         "warnings": notes.notes(comparison, "warning", notes.MOST_WARNINGS),
@@ -135,6 +140,8 @@ def _text(standings: Standings) -> Data:
 def _weather(comparison: Comparison) -> str:
     if comparison.first.saw_weather_ahead:
         return "given the weather that came"
+    if comparison.imports_forecasts:
+        return "with imported forecasts"
     has_forecasts = ["forecast" in run.weather_sources for run in comparison.runs.values()]
     if not any(has_forecasts):
         return "from the past alone"
@@ -158,7 +165,9 @@ def _left_out(standings: Standings, mapped: int, drawn: int, diagnostics_whole: 
         lines.append(f"{chosen} leads can be chosen. The verdict rests on all.")
     if mapped < basins:
         covered = f"{mapped:,} of the {basins:,}"
-        lines.append(f"The map, basin table, signatures and reliability cover {covered} basins.")
+        lines.append(
+            f"The map, basin table, signatures, warnings and reliability cover {covered} basins."
+        )
     if drawn < basins:
         lines.append(f"Hydrographs are drawn for {drawn:,} of the {basins:,} basins.")
         lines.append("Those basins are spread evenly from the best model's worst to its best.")

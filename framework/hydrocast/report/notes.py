@@ -12,7 +12,8 @@ from hydrocast.analysis.comparison import Comparison
 from hydrocast.base.files import read_csv, text_columns
 from hydrocast.base.notes import Note
 from hydrocast.report.wording import counted, listed
-from hydrocast.results.run_folder import Run, common_basins, ungauged
+from hydrocast.results.comparable import common_basins, ungauged
+from hydrocast.results.run_folder import Run
 
 MOST_NOTES = 100
 MOST_WARNINGS = 8

@@ -55,9 +55,10 @@ def _arrays(standings: Standings, axes: dict[str, pd.Index]) -> Iterator[tuple[s
 
     references: dict[str, Floats] = defaultdict(lambda: np.full(shape, np.nan))
     with_most_metrics = max(runs.values(), key=lambda run: len(run.manifest["metrics"]))
-    for part in with_most_metrics.score_parts(of_references=True):
-        for reference, table in part.groupby("reference"):
-            _fill(references[str(reference)], table, axes)
+    for source in dict.fromkeys([*standings.comparison.correcting, with_most_metrics]):
+        for part in source.score_parts(of_references=True):
+            for reference, table in part.groupby("reference"):
+                _fill(references[str(reference)], table, axes)
     if references and standings.ranked[0].column == "predicted":
         del runs[standings.ranked[0].run]  # its scores repeat the reference's
     for name in sorted(references):

@@ -6,10 +6,11 @@ import pandas as pd
 
 from hydrocast.analysis.comparison import Comparison
 from hydrocast.analysis.events import EventDates, event_table, parse_dates
+from hydrocast.analysis.flood_warnings import COLUMNS, warning_tables
 from hydrocast.analysis.flow_signatures import signature_table
 from hydrocast.analysis.paired import Errors
 
-TABLES = ("skill", "scores", "signatures", "floods")
+TABLES = ("skill", "scores", "signatures", "floods", *COLUMNS)
 FIRST_COLUMN = "comparison"
 
 
@@ -36,4 +37,7 @@ def _tables(comparison: Comparison, dates: Sequence[EventDates]) -> list[pd.Data
     floods = event_table(comparison, dates)
     scores, floods = (t.join(comparison.flow_units, on="basin") for t in (scores, floods))
     found = [skill, scores, signature_table(comparison), floods]
+    found += warning_tables(
+        comparison, comparison.basins, comparison.ranked, comparison.leads
+    ).values()
     return [table.assign(upper_bound=comparison.first.saw_weather_ahead) for table in found]

@@ -22,7 +22,7 @@ class Verdict:
         self._best = standings.skills[best]
         self._weak = ~(self._best.low[MAE, :, 1:] > 0)
         self._runner_up = next(
-            (i for i in self._ranking if ranked[i].run != ranked[best].run), None
+            (i for i in self._ranking if ranked[i].is_rival_of(ranked[best])), None
         )
 
     @property

@@ -26,12 +26,17 @@ def listed(items: Sequence[str], most: int = 5) -> str:
 
 
 def lead_names(comparison: Comparison) -> list[str]:
-    seconds = comparison.places["step_seconds"].unique()
     if comparison.is_free_run:
         return ["free run"]
+    return [duration(comparison, lead) for lead in comparison.leads]
+
+
+def duration(comparison: Comparison, steps: int) -> str:
+    """So many steps as a time, if the basins have one step."""
+    seconds = comparison.places["step_seconds"].unique()
     if len(seconds) > 1:
-        return [counted(lead, "step") for lead in comparison.leads]
-    return [format_step(pd.Timedelta(seconds=lead * seconds[0])) for lead in comparison.leads]
+        return counted(steps, "step")
+    return format_step(pd.Timedelta(seconds=steps * seconds[0]))
 
 
 def at_leads(names: Sequence[str], chosen: np.ndarray) -> str:
@@ -88,10 +93,14 @@ def between(low: float, high: float) -> str:
 def tested(comparison: Comparison) -> str:
     """The span and number of the forecasts that were scored."""
     rows = comparison.tested
+    if not rows["count"].any():
+        return "no issue time in common"
     span = f"{format_time(rows['start'].min())} to {format_time(rows['end'].max())}"
     fewest, most = int(rows["count"].min()), int(rows["count"].max())
     count = counted(most, "step" if comparison.is_free_run else "forecast")
     each = " a basin" if len(rows) > 1 else ""
+    if comparison.imports_forecasts and len(comparison.runs) > 1:
+        each += ", at the issue times that all have"
     folds, by = comparison.first.folding
     pooled = f", pooled over {folds} folds {FOLDS[by]}" if folds > 1 else ""
     return f"{span}, on {f'{fewest:,} to ' if fewest < most else ''}{count}{each}{pooled}"

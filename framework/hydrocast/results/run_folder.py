@@ -20,6 +20,7 @@ from hydrocast.results.migrations import basins_of_format_1, notes_of_format_1
 FORMAT_VERSION = 2
 PERIOD_ENDS = [f"{p}_{end}" for p in ("train", "validation", "test") for end in ("start", "end")]
 BASIN_TEXT = ["basin", "name", "flow_unit", "weather", "known_ahead", "notes", "hash", "test_hash"]
+BASIN_TEXT += ["flow_hash"]
 SCORE_TYPES = {"basin": "string", "period": "string", "lead": "int64", "band": "string"}
 SCORE_TYPES |= {"metric": "string", "value": "float64", "n": "int64", "reference": "string"}
 SCORE_TYPES |= {"fold": "int64"}
@@ -86,6 +87,11 @@ class Run:
         """The settings `split.folds` and `split.by`."""
         split = self.config["split"]
         return split.get("folds", 1), split.get("by", "time")
+
+    @property
+    def imports_forecasts(self) -> bool:
+        """If so, it is scored only at the issue times and leads that another system has."""
+        return bool(self.manifest.get("imports_forecasts"))
 
     @property
     def has_results(self) -> bool:
@@ -173,6 +179,13 @@ class Run:
         return read_csv(file, text_columns("basin", *PERIOD_ENDS))
 
     @cached_property
+    def thresholds(self) -> pd.DataFrame:
+        """The `basin`, `name` and `flow` of the thresholds that the run was given, if any."""
+        if not (file := self.path / "thresholds.csv").exists():
+            return pd.DataFrame(columns=["basin", "name", "flow"])
+        return read_csv(file, text_columns("basin", "name") | {"flow": "float64"})
+
+    @cached_property
     def notes(self) -> pd.DataFrame:
         """What readers and models had to say: `basin`, `level` (info or warning) and `text`."""
         if self.manifest["format_version"] == 1:
@@ -256,47 +269,3 @@ def as_runs(given: SomeRuns) -> list[Run]:
         else:
             raise HydrocastError(f"{one.path} has no results. See its failures, or run it again.")
     return runs
-
-
-def comparable_groups(runs: list[Run]) -> list[list[Run]]:
-    """Sort runs into groups that may be ranked together, on their `common_basins`.
-
-    They share the protocol and the bands and, basin by basin, the periods and the test flows.
-    """
-    groups: list[list[Run]] = []
-    for run in runs:
-        for group in groups:
-            if _same_rules(run, group[0]) and _same_flows([*group, run]):
-                group.append(run)
-                break
-        else:
-            groups.append([run])
-    return groups
-
-
-def common_basins(runs: list[Run]) -> list[str]:
-    """The basins that every one of the runs finished, and that have a flow to be judged by."""
-    return sorted(set.intersection(*(set(run.basins["basin"]) - ungauged(run) for run in runs)))
-
-
-def ungauged(run: Run) -> set[str]:
-    """The basins that were simulated, and have no observed flow at all."""
-    basins = run.basins
-    return set(basins.loc[~basins["has_flow"], "basin"]) if "has_flow" in basins else set()
-
-
-def _same_rules(run: Run, other: Run) -> bool:
-    def rules(one: Run) -> list[object]:
-        settings = (one.config[key] for key in ("protocol", "bands", "band_by"))
-        return [*settings, one.folding, one.saw_weather_ahead]
-
-    return rules(run) == rules(other)
-
-
-def _same_flows(runs: list[Run]) -> bool:
-    basins = common_basins(runs)
-    first, last = (
-        run.basins.set_index("basin").loc[basins, ["test_hash", *PERIOD_ENDS]]
-        for run in (runs[0], runs[-1])
-    )
-    return bool(basins) and first.equals(last)

@@ -10,25 +10,34 @@ from hydrocast.base.notes import Note
 from hydrocast.base.times import format_time
 from hydrocast.data.folds import Fold
 from hydrocast.data.record import Record
+from hydrocast.evaluation.imported import BESIDE
 from hydrocast.evaluation.outcomes import BasinSplit, Outcome
 
 
-def forecast_tables(record: Record, outcomes: Sequence[Outcome]) -> dict[str, pd.DataFrame]:
-    """The test period's forecasts and, from an ensemble, its members."""
-    forecasts, members = [], []
-    for outcome in (outcome for outcome in outcomes if outcome.period == "test"):
-        sample, ensemble = outcome.sample, outcome.forecast.members
-        issued = record.time_at(outcome.issues)
-        times = {"issue_time": issued, "lead": outcome.lead, "valid_time": sample.times}
-        flows = {"observed": sample.observed, **outcome.forecast.columns()}
-        forecasts.append(pd.DataFrame({**times, **flows, "reference": sample.reference}))
-        for member, flow in enumerate(() if ensemble is None else ensemble.T):
-            members.append(pd.DataFrame({**times, "member": member, "flow": flow}))
-    return {
-        name: pd.concat(parts).sort_values(["issue_time", "valid_time"], kind="stable")
-        for name, parts in {"forecasts.parquet": forecasts, "members.parquet": members}.items()
-        if parts
-    }
+def forecast_tables(
+    basin: BasinSplit, tested: Sequence[Outcome], references: Mapping[str, Sequence[Outcome]]
+) -> dict[str, pd.DataFrame]:
+    """The test's forecasts and, from an ensemble, its members, by issue time and then by lead."""
+    by_lead = []
+    for place, (_, lead, issues, _, forecast, sample) in enumerate(tested):
+        columns = {"issue_time": basin.raw.time_at(issues), "lead": np.full(len(issues), lead)}
+        columns |= {"valid_time": sample.times, "observed": sample.observed, **forecast.columns()}
+        columns["reference"] = sample.reference
+        for column, name in BESIDE.items():
+            if name in references:
+                columns[column] = references[name][place].forecast.predicted
+        by_lead.append(columns | forecast.chances(basin.thresholds))
+    table = pd.DataFrame(
+        {c: np.stack([part[c] for part in by_lead], 1).ravel() for c in by_lead[0]}
+    )
+    ensembles = [one.forecast.members for one in tested if one.forecast.members is not None]
+    if not ensembles:
+        return {"forecasts.parquet": table}
+    flows = np.stack(ensembles, axis=1)
+    keys = {key: table[key].to_numpy().repeat(flows.shape[2]) for key in table.columns[:3]}
+    numbers = np.tile(np.arange(flows.shape[2]), len(table))
+    members = pd.DataFrame({**keys, "member": numbers, "flow": flows.ravel()}, copy=False)
+    return {"forecasts.parquet": table, "members.parquet": members}
 
 
 def series_table(basin: BasinSplit, outcomes: Sequence[Outcome]) -> pd.DataFrame:
@@ -53,8 +62,8 @@ def basin_table(basin: BasinSplit, inputs: list[str], notes: Sequence[Note]) -> 
     row["step_seconds"] = int(record.step.total_seconds())
     row |= _period_ends(record, basin.fold)
     row["has_flow"] = not np.isnan(basin.observed).all()
-    test_flow = np.nan_to_num(basin.observed[basin.fold.test], nan=np.inf)
-    row["test_hash"] = hashlib.sha256(test_flow.astype(np.float32).tobytes()).hexdigest()[:16]
+    row["test_hash"] = _hash(basin.observed[basin.fold.test])
+    row["flow_hash"] = _hash(basin.observed[~np.isnan(basin.observed)])
     row["missing_flow"] = int(np.isnan(record.flow).sum())
     row["missing_weather"] = int(record.without_upstream().inputs.isna().to_numpy().sum())
     row["filled"] = int(record.filled.to_numpy().sum())
@@ -62,6 +71,11 @@ def basin_table(basin: BasinSplit, inputs: list[str], notes: Sequence[Note]) -> 
     row["known_ahead"] = "\n".join(record.known_ahead)
     row["notes"] = "\n".join(map(str, notes))
     return pd.DataFrame([row])
+
+
+def _hash(flow: np.ndarray) -> str:
+    values = np.nan_to_num(flow, nan=np.inf).astype(np.float32)
+    return hashlib.sha256(values.tobytes()).hexdigest()[:16]
 
 
 def folds_table(record: Record, folds: Mapping[int, Fold]) -> pd.DataFrame:

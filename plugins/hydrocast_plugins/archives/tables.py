@@ -14,12 +14,17 @@ from hydrocast import Archive, ForecastRows, HydrocastError, Record, RowsLoader
 from hydrocast.sheets import SUFFIXES, LineError, Sheet
 from hydrocast_plugins.toolkit.io import parquet
 from hydrocast_plugins.toolkit.io.forecasts.cells import (
+    key_columns,
     numbers_in,
     read_cells,
-    require_filled,
-    times_in,
 )
-from hydrocast_plugins.toolkit.io.forecasts.keys import DAY, HOUR, key_of, lead_unit, time_in_name
+from hydrocast_plugins.toolkit.io.forecasts.keys import (
+    DAY,
+    HOUR,
+    has_leads,
+    key_of,
+    lead_unit,
+)
 from hydrocast_plugins.toolkit.io.forecasts.weather import Weather, in_our_units, no_weather
 
 # The number in a wide table's header, such as that of precip_m07, temp_day3 or rain_24h_mm.
@@ -51,8 +56,8 @@ class TableArchive(Archive):
             raise HydrocastError(f"{path} has no rows. Check dataset.weather_forecasts.")
         keys = {key_of(header): place for place, header in reversed([*enumerate(sheet.header)])}
         found = _values(sheet, keys)
-        is_wide_by_lead = any(column.label for column in found) and not _has_leads(keys)
-        table = _key_columns(sheet, keys, is_wide_by_lead)
+        is_wide_by_lead = any(column.label for column in found) and not has_leads(keys)
+        table = key_columns(sheet, keys, is_wide_by_lead, "Add them.")
         parts, rates = self._converted(sheet, found)
         long = pd.concat(
             table.assign(**_labelled(label, is_wide_by_lead), **columns)
@@ -94,11 +99,6 @@ class TableArchive(Archive):
         return parts, rates
 
 
-def _has_leads(keys: dict[str, int]) -> bool:
-    """Whether the rows differ by valid time, so that numbered columns are members."""
-    return bool(keys.keys() & {"valid_time", "lead"}) or keys.keys() >= {"issue_time", "time"}
-
-
 def _values(sheet: Sheet, keys: dict[str, int]) -> list[Values]:
     units, found = sheet.beside_header[1:2], []
     for position, header in enumerate(sheet.header):
@@ -116,31 +116,6 @@ def _values(sheet: Sheet, keys: dict[str, int]) -> list[Values]:
     if not (found := [column for column in found if column.weather.variable]):
         raise no_weather(sheet.path, sheet.header)
     return found
-
-
-def _key_columns(sheet: Sheet, keys: dict[str, int], is_wide_by_lead: bool) -> pd.DataFrame:
-    if "time" in keys:  # beside a lead or a valid time, it is the time of issue
-        is_issue = "issue_time" not in keys and (is_wide_by_lead or _has_leads(keys))
-        keys = {"issue_time" if is_issue else "valid_time": keys["time"], **keys}
-    table = pd.DataFrame({"member": 0}, sheet.cells.index)
-    for key in keys.keys() & {"issue_time", "valid_time"}:
-        table[key] = times_in(sheet, keys[key])
-    for key in keys.keys() & {"member", "basin"}:
-        table[key] = require_filled(sheet, keys[key]).astype("category")
-    if "issue_time" not in table and (named := time_in_name(sheet.path)) is not None:
-        zone = table["valid_time"].dt.tz if "valid_time" in table else None
-        table["issue_time"] = named.tz_localize(zone)
-    has_leads = "valid_time" in table or "lead" in keys or is_wide_by_lead
-    if "issue_time" not in table or not has_leads:
-        cause = "a forecast needs the columns issue_time and either valid_time or lead. Add them."
-        raise LineError(sheet.path, sheet.header_line, cause)
-    if "valid_time" not in table and "lead" in keys:
-        leads = require_filled(sheet, place := keys["lead"])
-        unit = lead_unit(sheet.header[place])
-        if leads.dtype.kind != "m":
-            leads = pd.Series(numbers_in(sheet, [place])[place], table.index)
-        table["lead"] = leads * unit if unit and leads.dtype.kind != "m" else leads
-    return table
 
 
 def _labelled(label: str, is_lead: bool) -> dict[str, Any]:

@@ -21,6 +21,11 @@ function sections(view) {
       { title: "Flow duration curve", draw: durationCurve },
       { title: "Signatures", draw: basinSignatures },
     ],
+    "Warnings": [
+      { title: "Hits and misses", draw: warningTable, applies: data.warnings.scores.length > 0, menus: () => [thresholdMenu(view)] },
+      { title: "Chances of passing a threshold", draw: chances, applies: data.warnings.roc.length > 0 },
+      { title: "Rank histogram", draw: rankHistogram, applies: data.warnings.ranks.length > 0 },
+    ],
     "The scores": [
       { title: "Every metric", draw: scoreTable, applies: hasScores, menus: () => [periodMenu(view), bandMenu(view)] },
       { title: "Reliability of the intervals", draw: reliability, applies: data.reliability.length > 0 },

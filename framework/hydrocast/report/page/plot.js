@@ -46,7 +46,7 @@ function figure(name, traces, layout, { caption, height = 360, onBasin } = {}) {
 /** The name and look of a forecast's line. */
 function forecastLine(data, index, width = 1.6) {
   const { name, column } = data.ranked[index];
-  const dash = index === 0 ? "dash" : column === "mean" ? "dot" : "solid";
+  const dash = index === 0 ? "dash" : ({ mean: "dot", imported: "dashdot", alone: "longdash" }[column] ?? "solid");
   return { name: plain(name), mode: "lines", line: { color: index ? colour(data, name) : GREY, width, dash } };
 }
 

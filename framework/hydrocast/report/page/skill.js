@@ -14,7 +14,7 @@ function leaderboard({ data, state }) {
   };
   const row = ({ name, run, column }, i) => {
     const [absolute, squared] = unpack(data.skill)[i].map((byLead) => byLead[state.lead][0]);
-    const scored = column === "mean" ? -1 : data.rows.indexOf(i ? run : name);
+    const scored = column === "mean" ? -1 : data.rows.indexOf(i && column === "predicted" ? run : name);
     const scores = unpack(data.summary)[scored]?.[0][state.lead][0];
     return [
       modelCell(data, name),

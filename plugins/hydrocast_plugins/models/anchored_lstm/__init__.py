@@ -1,6 +1,6 @@
 """The default forecaster: a network that gives how the flow departs from its last value."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from hydrocast import (
+    Dataset,
     Fit,
     Forecast,
     HydrocastError,
+    Loader,
     Positions,
     Record,
     State,
@@ -21,6 +23,7 @@ from hydrocast import (
     format_time,
 )
 from hydrocast_plugins.models.anchored_lstm import backflow, starts
+from hydrocast_plugins.models.anchored_lstm.correction import fit_correction, with_correction
 from hydrocast_plugins.models.anchored_lstm.ensemble import fit_ensemble, widened
 from hydrocast_plugins.models.anchored_lstm.features import memory
 from hydrocast_plugins.models.anchored_lstm.fingerprints import fingerprints, seen_span
@@ -44,10 +47,25 @@ class AnchoredLstm(AnchoredSettings, PipelineModel):
 
     def check(self, task: Task) -> None:
         super().check(task)
+        if self.external and task.free_run:
+            raise HydrocastError("model.external corrects issued forecasts. Use protocol=rolling.")
         if isinstance(self.pretrained, Path) and self._is_new_network:
             raise HydrocastError(
                 "model.pretrained brings a network. Leave out model.regional, .units and .dense."
             )
+
+    @property
+    def imports_forecasts(self) -> bool:
+        return self.external is not None
+
+    def with_forecasts(
+        self, loaders: Mapping[str, Loader], dataset: Dataset
+    ) -> Mapping[str, Loader]:
+        if self.external is None:
+            return loaders
+        from hydrocast_plugins.toolkit.io.flow_forecasts.loading import with_imported
+
+        return with_imported(loaders, dataset, self.external)
 
     def history(self, step: pd.Timedelta) -> int:
         return memory(step)
@@ -78,13 +96,23 @@ class AnchoredLstm(AnchoredSettings, PipelineModel):
         network = partial(self._network_forecast, fit.state, training.task)
         routing = fit_routing(record, training, partial(network, record))
         state = {**fit.state, **routing.state, **fit_ensemble(record, training, network)}
-        return Fit(state, fit.diagnostics, (*fit.notes, *routing.notes))
+        own = partial(self._own_forecast, state, training.task, record)
+        correction = fit_correction(record, training, own)
+        notes = (*fit.notes, *routing.notes, *correction.notes)
+        return Fit({**state, **correction.state}, fit.diagnostics, notes)
 
     def forecast(self, state: State, record: Record, issues: Positions, task: Task) -> Forecast:
+        forecast = self._own_forecast(state, task, record, issues)
+        forecast = with_correction(forecast, state, record, issues, task.leads)
+        network = partial(self._network_forecast, state, task)
+        return with_members(forecast, record, issues, network) if self.flow_members else forecast
+
+    def _own_forecast(
+        self, state: State, task: Task, record: Record, issues: Positions
+    ) -> Forecast:
         network = partial(self._network_forecast, state, task)
         forecast = widened(network(record, issues), state, record, issues, task, network)
-        forecast = routed(forecast, state, record, issues, task.leads)
-        return with_members(forecast, record, issues, network) if self.flow_members else forecast
+        return routed(forecast, state, record, issues, task.leads)
 
     def _fit_network(self, record: Record, training: Training) -> Fit:
         weights, reason = (training.shared, "") if self.regional else self._start(record, training)

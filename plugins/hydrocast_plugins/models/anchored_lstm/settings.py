@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from hydrocast_plugins.toolkit.io.flow_forecasts.settings import Imported
 from hydrocast_plugins.toolkit.neural.schedule import Schedule
 
 
@@ -13,6 +14,9 @@ class AnchoredSettings(Schedule):
     pretrained: bool | Path = True
     """Start from the weights that ship, where they suit the data; from none; or from those of a
     run folder that was made with `model.regional=true`."""
+    external: Imported | None = None
+    """Another system's forecasts to correct, with the settings of the model `external`:
+    `model.external.path=FILE`."""
     members: PositiveInt = 1
     """Networks to train and average. More give a little more skill, in as many times the time."""
     flow_members: bool = False

@@ -1,7 +1,9 @@
 """A Parquet file as a table."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -26,19 +28,55 @@ def stated_basin(path: Path) -> str:
     return ""
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
-    """All columns, with those that pandas saved as its index unless they only count the rows."""
+def cell_count(path: Path) -> int:
     from pyarrow import parquet
 
+    with _whole(path):
+        layout = parquet.read_metadata(path)
+    return int(layout.num_rows * layout.num_columns)
+
+
+def column_names(path: Path) -> list[str]:
+    from pyarrow import parquet
+
+    return list(parquet.read_schema(path).names)
+
+
+def distinct_values(path: Path, column: str) -> set[Any]:
+    from pyarrow import parquet
+
+    with _whole(path), parquet.ParquetFile(path) as file:
+        parts = (batch[0].unique().drop_null() for batch in file.iter_batches(columns=[column]))
+        return {value for part in parts for value in part.to_pylist()}
+
+
+@contextmanager
+def _whole(path: Path) -> Iterator[None]:
     try:
-        schema = parquet.read_schema(path)
-        texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-        with parquet.ParquetFile(path, read_dictionary=texts) as file:
-            table = file.read()
+        yield
     except (pa.ArrowException, OSError) as error:
         raise HydrocastError(
             f"{path} is not a whole Parquet file ({error!s:.100}). Write it again."
         ) from None
+
+
+def read_parquet(path: Path, only: tuple[str, Any] | None = None) -> pd.DataFrame:
+    """All columns, with those that pandas saved as its index unless they only count the rows.
+
+    Args:
+        path: The file.
+        only: A column and a value, to read just the rows that have it.
+    """
+    from pyarrow import parquet
+
+    with _whole(path):
+        schema = parquet.read_schema(path)
+        texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        if only:
+            table = parquet.read_table(path, filters=[(only[0], "==", only[1])])
+        else:
+            with parquet.ParquetFile(path, read_dictionary=texts) as file:
+                table = file.read()
     if len(set(table.column_names)) < table.num_columns:
         raise HydrocastError(f"{path} has two columns of one name. Rename one.")
     frame = table.to_pandas(

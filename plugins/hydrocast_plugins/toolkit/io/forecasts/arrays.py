@@ -28,31 +28,22 @@ class ArrayFile:
     settings: Archive
 
     def loaders(self) -> dict[str, RowsLoader]:
-        with self._opened() as data:
-            keys = _keys(data)
+        with opened(self.path, self.open_dataset) as data:
+            keys = axis_names(data)
             if "basin" not in keys:
                 return {"": partial(self._rows, None)}
             ids = np.ravel(data[keys["basin"]]).astype(str)
         return {str(basin).strip(): partial(self._rows, place) for place, basin in enumerate(ids)}
 
-    def _opened(self) -> xr.Dataset:
-        try:
-            return self.open_dataset(self.path)
-        except (OSError, ValueError, KeyError) as error:
-            cause = str(error).partition("\n")[0]
-            raise HydrocastError(
-                f"{self.path} cannot be read ({cause:.120}). Get it again."
-            ) from None
-
     def _rows(self, place: int | None, record: Record) -> ForecastRows:
-        with self._opened() as whole:
-            keys, weather = _keys(whole), _weather(self.path, whole)
+        with opened(self.path, self.open_dataset) as whole:
+            keys, weather = axis_names(whole), _weather(self.path, whole)
             data = whole.set_coords(list(keys.values()))
             valid = _valid_ends(self.path, data, keys, record)
             issued, guess = self._issued(data, keys, valid)
             member = data[keys["member"]] if "member" in keys else xr.DataArray(0)
             # CF's times are in UTC, but a date is a date.
-            zone = None if _is_dated(data, keys) else "UTC"
+            zone = None if is_dated(data, keys) else "UTC"
             data, note = self._at_basin(data[list(weather)], keys, place, record)
             labels = {"issue_time": issued, "valid_time": valid, "member": member}
             table = self._flat({w.variable: data[name] for name, w in weather.items()}, labels)
@@ -125,7 +116,15 @@ class ArrayFile:
         return xr.DataArray(first - (second - first)), note
 
 
-def _keys(data: xr.Dataset) -> dict[str, Hashable]:
+def opened(path: Path, open_dataset: Callable[[Path], xr.Dataset]) -> xr.Dataset:
+    try:
+        return open_dataset(path)
+    except (OSError, ValueError, KeyError) as error:
+        cause = str(error).partition("\n")[0]
+        raise HydrocastError(f"{path} cannot be read ({cause:.120}). Get it again.") from None
+
+
+def axis_names(data: xr.Dataset) -> dict[str, Hashable]:
     """The name of each key that the file has, going by the CF attributes first."""
     keys: dict[str, Hashable] = {}
     for name, variable in data.variables.items():
@@ -179,7 +178,7 @@ def _valid_ends(
     return data[keys["issue_time"]] + lead
 
 
-def _is_dated(data: xr.Dataset, keys: dict[str, Hashable]) -> bool:
+def is_dated(data: xr.Dataset, keys: dict[str, Hashable]) -> bool:
     """Whether the runs go by the basin's own days, as a table of daily basin means does."""
     times = (data[keys[key]].to_numpy() for key in ("issue_time", "valid_time") if key in keys)
     lead = data[keys["lead"]].to_numpy() if "lead" in keys else np.zeros(1, "m8[D]")

@@ -20,7 +20,7 @@ from hydrocast.sheets import (
     parse_times,
     read_sheet,
 )
-from hydrocast_plugins.toolkit.io.forecasts.keys import key_of
+from hydrocast_plugins.toolkit.io.forecasts.keys import has_leads, key_of, lead_unit, time_in_name
 from hydrocast_plugins.toolkit.io.forecasts.weather import Weather
 from hydrocast_plugins.toolkit.io.parquet import is_parquet, read_parquet
 
@@ -29,13 +29,44 @@ LAYOUT = Layout(
 )
 
 
-def read_cells(path: Path) -> Sheet:
+def read_cells(path: Path, layout: Layout = LAYOUT) -> Sheet:
+    if is_parquet(path):
+        return sheet_of(path, read_parquet(path))
+    return read_sheet(path, layout, Dialect())
+
+
+def sheet_of(path: Path, frame: pd.DataFrame) -> Sheet:
     """A Parquet file's cells keep their types, and its rows are counted from 1."""
-    if not is_parquet(path):
-        return read_sheet(path, LAYOUT, Dialect())
-    frame = read_parquet(path)
     cells = frame.set_axis(range(frame.shape[1]), axis=1).set_axis(range(1, len(frame) + 1))
     return Sheet(path, Dialect(), "", 0, list(map(str, frame.columns)), [], cells, [])
+
+
+def key_columns(
+    sheet: Sheet, keys: dict[str, int], is_wide_by_lead: bool, remedy: str
+) -> pd.DataFrame:
+    """The `issue_time`, `valid_time` or `lead`, `member` and any `basin` of each row."""
+    if "time" in keys:  # beside a lead or a valid time, it is the time of issue
+        is_issue = "issue_time" not in keys and (is_wide_by_lead or has_leads(keys))
+        keys = {"issue_time" if is_issue else "valid_time": keys["time"], **keys}
+    table = pd.DataFrame({"member": 0}, sheet.cells.index)
+    for key in keys.keys() & {"issue_time", "valid_time"}:
+        table[key] = times_in(sheet, keys[key])
+    for key in keys.keys() & {"member", "basin"}:
+        table[key] = require_filled(sheet, keys[key]).astype("category")
+    if "issue_time" not in table and (named := time_in_name(sheet.path)) is not None:
+        zone = table["valid_time"].dt.tz if "valid_time" in table else None
+        table["issue_time"] = named.tz_localize(zone)
+    has_times = "valid_time" in table or "lead" in keys or is_wide_by_lead
+    if "issue_time" not in table or not has_times:
+        cause = f"a forecast needs the columns issue_time and either valid_time or lead. {remedy}"
+        raise LineError(sheet.path, sheet.header_line, cause)
+    if "valid_time" not in table and "lead" in keys:
+        leads = require_filled(sheet, place := keys["lead"])
+        unit = lead_unit(sheet.header[place])
+        if leads.dtype.kind != "m":
+            leads = pd.Series(numbers_in(sheet, [place])[place], table.index)
+        table["lead"] = leads * unit if unit and leads.dtype.kind != "m" else leads
+    return table
 
 
 def numbers_in(sheet: Sheet, positions: list[int]) -> dict[int, Floats]:

@@ -1,6 +1,7 @@
 """The columns or axes that tell one forecast value from another."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +10,9 @@ from hydrocast_plugins.toolkit.io.column_names import recognise, tidy
 
 _WHEN = r"_?(time|date|datetime|timestamp)?(_utc)?"
 KEYS = {
-    "issue_time": r"(issued?(_at)?|init|initial|initiali[sz]ation|(model_)?run|analysis|base|made"
+    "issue_time": r"(model_)?(issued?(_at)?|init|initial|initiali[sz]ation|run|analysis|base|made"
     rf"|(forecast_)?(reference|ref)){_WHEN}|forecast_date|t0",
-    "valid_time": rf"(valid|validity|target|verification){_WHEN}",
+    "valid_time": rf"(model_output_|forecast_)?(valid|validity|target|verification){_WHEN}",
     "lead": r"(lead|(forecast_)?(step|horizon)|forecast_period|prediction_timedelta)(_?time)?"
     r"(_in)?(_(d|days?|h|hr|hours?|steps?))?|forecast_(hour|day)|fhr|fhour",
     "member": r"(ens|ensemble)?_?(member|number|reali[sz]ation)(_(id|no|index))?|ens|ensemble",
@@ -32,6 +33,11 @@ def key_of(header: str) -> str:
         return key
     known = recognise(header).variable
     return known if known in ("time", "basin", "latitude", "longitude") else ""
+
+
+def has_leads(keys: Mapping[str, int]) -> bool:
+    """Whether a table's rows differ by valid time, so that its numbered columns are members."""
+    return bool(keys.keys() & {"valid_time", "lead"}) or keys.keys() >= {"issue_time", "time"}
 
 
 def lead_unit(text: str) -> pd.Timedelta | None:

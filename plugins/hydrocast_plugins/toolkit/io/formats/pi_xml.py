@@ -72,6 +72,7 @@ def _series(path: Path, series: Element, offset: float | None, zone: str | None)
         longitude=stated_number(text_at(series, "header/lon")),
         issued=issued[0] if len(issued) else None,
         member=member if member and text_at(series, "header/ensembleId") != "main" else None,
+        kind=text_at(series, "header/type"),
     )
 
 

@@ -26,6 +26,7 @@ class TimeSeries:
         name: The station's name, for people.
         issued: When the run was made, if the file says.
         member: The member of an ensemble, if this is one.
+        kind: How the file says that a value relates to its time, such as `instantaneous`.
         notes: How the series was read, for the user.
     """
 
@@ -43,6 +44,7 @@ class TimeSeries:
     area_km2: float | None = None
     issued: pd.Timestamp | None = None
     member: str | None = None
+    kind: str = ""
     notes: tuple[str, ...] = ()
 
     @property

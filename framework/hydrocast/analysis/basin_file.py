@@ -1,0 +1,58 @@
+"""Read a run's large tables one basin at a time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+Columns = dict[str, NDArray[Any]]
+
+
+class BasinFile:
+    """A Parquet file of a run. No row group holds two basins."""
+
+    def __init__(self, path: Path) -> None:
+        # Not kept open: a large sweep has more files than a process may hold.
+        self._path, self._layout = path, pq.read_metadata(path)
+        self.columns: list[str] = self._layout.schema.names
+        self._groups: dict[str, list[int]] = {}
+        for group in range(self._layout.num_row_groups):
+            basin = self._layout.row_group(group).column(self.columns.index("basin")).statistics.min
+            self._groups.setdefault(basin, []).append(group)
+
+    def __contains__(self, basin: str) -> bool:
+        return basin in self._groups
+
+    def read(self, basin: str, columns: Sequence[str]) -> Columns:
+        """Those of the columns that the file has."""
+        present = [name for name in columns if name in self.columns]
+        with pq.ParquetFile(self._path, metadata=self._layout) as file:
+            table = file.read_row_groups(self._groups[basin], present, use_threads=False)
+        return {name: table[name].to_numpy() for name in present}
+
+
+class ForecastFile(BasinFile):
+    """A run's `forecasts.parquet`, which has a row for every lead of each issue time.
+
+    An ensemble's has one more column, `members`, of shape (rows, members).
+    """
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder / "forecasts.parquet")
+        members = folder / "members.parquet"
+        self._members = BasinFile(members) if members.exists() else None
+
+    @property
+    def levels(self) -> dict[str, float]:
+        """The columns that hold quantiles, with their levels."""
+        names = (name for name in self.columns if name.startswith("q"))
+        return dict(sorted(((name, float(name[1:]) / 100) for name in names), key=lambda q: q[1]))
+
+    def read(self, basin: str, columns: Sequence[str]) -> Columns:
+        found = super().read(basin, [*{*columns, "lead"}])
+        if "members" in columns and self._members and basin in self._members:
+            flows = self._members.read(basin, ["flow"])["flow"]
+            found["members"] = flows.reshape(len(found["lead"]), -1)
+        return {name: found[name] for name in columns if name in found}

@@ -1,0 +1,1 @@
+"""Read another system's flow forecasts, and pair them with a gauge's record."""
