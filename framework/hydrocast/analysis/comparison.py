@@ -12,6 +12,7 @@ from hydrocast.analysis.basin_file import BasinFile, ForecastFile
 from hydrocast.analysis.seeds import by_seeds, label_of
 from hydrocast.analysis.shared_times import forecast_file, on_shared_times
 from hydrocast.base.errors import HydrocastError
+from hydrocast.base.times import commonest_step
 from hydrocast.evaluation.imported import BESIDE
 from hydrocast.results.comparable import common_basins, comparable_groups
 from hydrocast.results.run_folder import Run, SomeRuns, as_runs
@@ -76,15 +77,21 @@ class Comparison:
 
     @cached_property
     def tested(self) -> pd.DataFrame:
-        """By basin, the `start`, `end` and `count` of the scored forecasts. Gaps may cut them."""
+        """By basin, the `start`, `end` and `count` of the scored forecasts. Gaps may cut them.
+
+        Their `rhythm` is the usual number of steps from one to the next.
+        """
         file, rows = next(iter(self.forecast_files.values())), []
+        steps = self.places["step_seconds"]
         for basin in self.basins:
             found = file.read(basin, ["issue_time", "valid_time", "observed"])
             is_scored = ~np.isnan(found["observed"])
             starts = found["valid_time" if self.is_free_run else "issue_time"][is_scored]
             ends = pd.Series(found["valid_time"][is_scored])
-            rows.append((pd.Series(starts).min(), ends.max(), len(np.unique(starts))))
-        return pd.DataFrame(rows, self.basins, ["start", "end", "count"])
+            starts, step = np.unique(starts), pd.Timedelta(seconds=steps[basin])
+            rhythm = (commonest_step(starts) or step) // step
+            rows.append((pd.Series(starts).min(), ends.max(), len(starts), rhythm))
+        return pd.DataFrame(rows, self.basins, ["start", "end", "count", "rhythm"])
 
     @property
     def is_too_short(self) -> bool:

@@ -96,7 +96,8 @@ class Errors:
 
 
 def _blocks(comparison: Comparison) -> int:
-    steps = comparison.tested["count"] + comparison.leads[-1] - 1  # gaps hold no evidence
+    tested = comparison.tested
+    steps = (tested["count"] - 1) * tested["rhythm"] + comparison.leads[-1]  # gaps hold no evidence
     span = np.timedelta64(int((steps * comparison.places["step_seconds"]).min()), "s")
     fewest = np.clip(span // SHORTEST_BLOCK, 1, FEWEST_BLOCKS)
     return int(np.clip(span // BLOCK, fewest, MOST_BLOCKS))

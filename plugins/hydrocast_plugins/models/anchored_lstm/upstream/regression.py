@@ -41,16 +41,20 @@ class Regression(NamedTuple):
         train, later = train.with_terms(used), validation.with_terms(used)
         if len(train.flow) < CASES_PER_TERM * used.sum() or len(later.flow) < FEWEST_TO_CHOOSE:
             return None
-        found = _least_absolute(train.terms, train.flow - train.forecast.predicted)
+        found = least_absolute(train.terms, train.flow - train.forecast.predicted)
         correction, miss = later.terms @ found, later.flow - later.forecast.predicted
         errors = np.abs(miss - np.multiply.outer(SHARES, correction)).sum(axis=1)
         if not (share := SHARES[errors.argmin()]):
             return None
         weights = np.zeros(len(used))
         weights[used] = share * found
-        median, size = _moved(later.forecast, share * correction), share * correction
-        bands = best_bands((NARROWINGS, WIDENINGS), median, later.forecast, size, later.flow)
-        return cls(weights, bands, errors.min() / errors[0])
+        return cls(weights, bands_for(later, share * correction), errors.min() / errors[0])
+
+
+def bands_for(cases: Cases, correction: Floats) -> Bands:
+    """The bands that best suit a `correction` that was not fitted to these cases."""
+    median = _moved(cases.forecast, correction)
+    return best_bands((NARROWINGS, WIDENINGS), median, cases.forecast, correction, cases.flow)
 
 
 def corrected(forecast: Forecast, correction: Floats, bands: Bands) -> Forecast:
@@ -68,7 +72,7 @@ def _moved(forecast: Forecast, correction: Floats) -> Floats:
     return np.maximum(forecast.predicted + correction, lowest)
 
 
-def _least_absolute(terms: Floats, targets: Floats) -> Floats:
+def least_absolute(terms: Floats, targets: Floats) -> Floats:
     """By least squares, whose cases are weighted anew in each round."""
     left, size = targets, np.abs(targets).mean() or 1
     for _ in range(ROUNDS):
