@@ -9,6 +9,7 @@ from pathlib import Path
 from chronos_files import tiny_chronos
 from forecasting import archive_of
 from hydrocast.results.run_folder import FORMAT_VERSION
+from importing import system, written
 from support import river, run, save
 
 SMALL = {"epochs": 2, "units": 4}
@@ -52,6 +53,23 @@ def each_model():
     for name, model in MODELS.items():
         if not Path(name).exists():
             save_run(name, *SETTINGS, "dataset.path=river.csv", UNIT, model={"name": name, **model})
+    with_imported()
+
+
+def with_imported():
+    """Another system's ensemble, as it is and as the default model corrects it."""
+    written(system(river(300), leads=2, members=3), "system.csv.gz")
+    models = {
+        "external": {"name": "external", "path": "system.csv.gz"},
+        "corrected": {
+            "name": "anchored_lstm",
+            **MODELS["lstm"],
+            "external": {"path": "system.csv.gz"},
+        },
+    }
+    for name, model in models.items():
+        if not Path(name).exists():
+            save_run(name, SETTINGS[2], "dataset.path=river.csv", UNIT, model=model)
 
 
 def with_inputs():

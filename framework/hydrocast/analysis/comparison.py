@@ -135,8 +135,16 @@ class Comparison:
                 ranked.append(RankedForecast(f"{name} (mean)", name, "mean"))
         for column, name in BESIDE.items():  # of the first run that corrects another system
             runs = [run for run, file in self.forecast_files.items() if column in file.columns]
-            ranked += [RankedForecast(name, run, column) for run in runs[:1]]
+            if runs and not (column == "imported" and self._has_run_like(runs[0], column)):
+                ranked.append(RankedForecast(name, runs[0], column))
         return ranked
+
+    def _has_run_like(self, run: str, column: str) -> bool:
+        """Whether the same flows are ranked already, as those of a run of their own."""
+        basin, files = self.basins[0], self.forecast_files
+        flows = files[run].read(basin, [column])[column]
+        others = (files[name].read(basin, ["predicted"]) for name in files if name != run)
+        return any(np.array_equal(flows, other["predicted"], equal_nan=True) for other in others)
 
     @property
     def correcting(self) -> list[Run]:

@@ -84,7 +84,9 @@ def _model_findings(name: str, entry: Entry, overrides: Sequence[str]) -> Iterat
         raise refusals[-1]
     first = next(iter(experiments.values()))
     raw = next(iter(first.loaders().values()))()
+    if on_fulda and not raw.flow_runs:
+        raw = raw.head(FULDA_STEPS)
     yield from EVERY_PLUGIN.findings(f"model {name}", first.model)
     for protocol, experiment in experiments.items():
-        case = ModelCase(experiment, raw.head(FULDA_STEPS) if on_fulda else raw)
+        case = ModelCase(experiment, raw)
         yield from MODEL.findings(f"model {name}, {protocol}".rstrip(", "), case)

@@ -10,6 +10,8 @@ from hydrocast.report.wording import at_leads, band_phrase, between, difference,
 
 MAE, MSE = 0, 1
 
+CLEARLY_MORE = 1.1  # times an error
+
 
 class Verdict:
     """A model beats another only where the whole 95% interval of its skill is above zero."""
@@ -82,7 +84,12 @@ class Verdict:
 
     def _none_beats_reference(self) -> str:
         name, reference = self._name(self._ranking[0]), self._reference
-        if self._runner_up is None:
+        if self._runner_up is None and (self._best.high[MAE, :, 0] < 0).all():
+            best, worst = np.sort(1 - self._best.value[MAE, :, 0])[[0, -1]]
+            times = " to ".join(dict.fromkeys(f"{ratio:,.1f}" for ratio in (best, worst)))
+            size = f", with {times} times its error" if best > CLEARLY_MORE else ""
+            text = f"{name} loses to {reference}{size}."
+        elif self._runner_up is None:
             text = f"{name} does not beat {reference} overall."
         else:
             text = f"No model beats {reference} overall, and {name} comes closest."

@@ -7,7 +7,8 @@ from grdc_files import daily, write_station
 from hydrocast.base.settings import defaults_of
 from hydrocast.cli import main
 from hydrocast.interfaces.registry import installed
-from support import FULDA, refusal, river, save, shared
+from importing import system, written
+from support import FULDA, load, refusal, river, save, shared
 
 BUILT_IN = sorted(
     {
@@ -20,12 +21,13 @@ BUILT_IN = sorted(
 SMALL = {"layers": 1, "units": 4, "epochs": 1}
 
 
+def fulda():
+    (record,) = load("table", path=FULDA).values()
+    return record.data
+
+
 def exported_run():
-    (record,) = [
-        load() for load in hydrocast.plugin("dataset", "table", path=FULDA).open().values()
-    ]
-    pd.Series(record.flow * 1.1, record.times, name="flow (m3/s)").to_csv("exported.csv")
-    return "exported.csv"
+    return save((1.1 * fulda().flow).rename("flow (m3/s)"), "exported.csv")
 
 
 def caravan():
@@ -57,6 +59,7 @@ PATHS = {
     "table": lambda: f"dataset.path={FULDA}",
     "camels_us": lambda: f"dataset.path={shared('data/camels-us')}",
     "hec_hms": lambda: f"model.path={exported_run()}",
+    "external": lambda: f"model.path={written(system(fulda(), members=3))}",
     "chronos": lambda: f"model.path={tiny_chronos()}",
 }
 QUICK = {

@@ -24,6 +24,10 @@ class Cases(NamedTuple):
     flow: Floats  # what came
     forecast: Forecast  # the network's
 
+    @property
+    def miss(self) -> Floats:
+        return self.flow - self.forecast.predicted
+
     def with_terms(self, used: np.ndarray) -> Cases:
         """Those that have all the `used` terms."""
         whole = np.isfinite(self.terms[:, used]).all(axis=1)
@@ -41,32 +45,28 @@ class Regression(NamedTuple):
         train, later = train.with_terms(used), validation.with_terms(used)
         if len(train.flow) < CASES_PER_TERM * used.sum() or len(later.flow) < FEWEST_TO_CHOOSE:
             return None
-        found = least_absolute(train.terms, train.flow - train.forecast.predicted)
-        correction, miss = later.terms @ found, later.flow - later.forecast.predicted
-        errors = np.abs(miss - np.multiply.outer(SHARES, correction)).sum(axis=1)
+        found = least_absolute(train.terms, train.miss)
+        correction = later.terms @ found
+        errors = np.abs(later.miss - np.multiply.outer(SHARES, correction)).sum(axis=1)
         if not (share := SHARES[errors.argmin()]):
             return None
         weights = np.zeros(len(used))
         weights[used] = share * found
-        return cls(weights, bands_for(later, share * correction), errors.min() / errors[0])
-
-
-def bands_for(cases: Cases, correction: Floats) -> Bands:
-    """The bands that best suit a `correction` that was not fitted to these cases."""
-    median = _moved(cases.forecast, correction)
-    return best_bands((NARROWINGS, WIDENINGS), median, cases.forecast, correction, cases.flow)
+        median, size = moved(later.forecast, share * correction), share * correction
+        bands = best_bands((NARROWINGS, WIDENINGS), median, later.forecast, size, later.flow)
+        return cls(weights, bands, errors.min() / errors[0])
 
 
 def corrected(forecast: Forecast, correction: Floats, bands: Bands) -> Forecast:
     """The bands narrow by what the gauges explain, and widen with a large correction."""
     assert forecast.mean is not None
-    median = _moved(forecast, correction)
+    median = moved(forecast, correction)
     quantiles = bands.around(median, forecast, correction)
     mean = median + bands.narrowing * (forecast.mean - forecast.predicted)
     return Forecast(median, np.maximum(mean, quantiles[0.05].clip(max=0)), quantiles)
 
 
-def _moved(forecast: Forecast, correction: Floats) -> Floats:
+def moved(forecast: Forecast, correction: Floats) -> Floats:
     """No correction dries up a river that flows."""
     lowest = np.minimum(forecast.quantiles[0.05], forecast.predicted / 10)
     return np.maximum(forecast.predicted + correction, lowest)
