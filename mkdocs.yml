@@ -14,7 +14,7 @@ nav:
   - index.md
   - notebook.md
   - Data: [data.md, formats.md, grdc.md, weather-forecasts.md, upstream.md]
-  - Models: [models.md, anchored-lstm.md, model-card.md, regional.md, sma.md, hec-hms.md, arimax.md]
+  - Models: [models.md, anchored-lstm.md, model-card.md, regional.md, sma.md, hec-hms.md, arimax.md, external.md]
   - Results: [report.md, scores.md, forecast.md, studies.md]
   - Going further: [folds.md, sweeps.md, plugins.md]
   - Reference: [settings.md, run-folder.md, architecture.md, benchmarks.md]

@@ -49,15 +49,15 @@ def test_a_threshold_for_one_metric_holds_for_the_others():
 
 def test_each_flood_gets_the_lead_of_its_first_warning():
     gauge = GAUGE[:60].assign(flow=1.0)
-    gauge.iloc[[10, 11, 30, 50], 0] = 8
+    gauge.iloc[[10, 11, 14, 30, 50], 0] = 8
     table = system(gauge, noise=0)
     missed = (table.valid_time == gauge.index[50]) | (
         (table.valid_time == gauge.index[30]) & (table.issue_time < gauge.index[30])
     )
     result = judged(table.assign(flow=table.flow.mask(missed, 1)), thresholds(), gauge=gauge)
     floods = hydrocast.analysis.warnings(result)["first_warnings"].query("model == 'external'")
-    assert list(floods.time) == list(gauge.index[[10, 30, 50]])
-    assert list(floods.steps_of_warning) == [3, 1, 0]
+    assert list(floods.time) == list(gauge.index[[10, 14, 30, 50]])
+    assert list(floods.steps_of_warning) == [3, 2, 1, 0]
 
 
 def test_our_own_model_gives_chances_too():

@@ -142,3 +142,9 @@ def test_a_live_forecast_repeats_the_corrected_one():
     scored = result.forecasts[result.forecasts.issue_time == "2003-01-01"]
     assert list(live.predicted) == pytest.approx(list(scored.predicted), rel=1e-4)
     assert list(scored.predicted) != pytest.approx(list(scored.alone), rel=0.01)
+
+    written(table[table.issue_time.between("2002-12-20", "2002-12-30")], "today.csv")
+    late = hydrocast.forecast(result.path, f"dataset.path={latest}", f"model.external.path={today}")
+    assert list(late.predicted) == pytest.approx(list(scored.alone), rel=1e-4)
+    assert late.status.str.contains("degraded").all()
+    assert not live.status.str.contains("degraded").any()

@@ -69,7 +69,8 @@ def find_events(graph: BasinHydrograph, dates: Sequence[EventDates] = ()) -> lis
         return [event for date in dates if (event := _at(graph, date))]
     test = graph.periods["test"]
     earlier = _largest(graph, slice(0, test.start), EARLIER_FLOODS)
-    return _largest(graph, test, TEST_FLOODS) + earlier
+    is_forecast = np.isfinite(graph.forecasts[-1, :, test]).any(axis=0)  # an archive has breaks
+    return _largest(graph, test, TEST_FLOODS, is_forecast) + earlier
 
 
 def measure(graph: BasinHydrograph, event: Event) -> Floats:
@@ -116,10 +117,12 @@ def _record_span(comparisons: Sequence[Comparison]) -> tuple[pd.Timestamp, pd.Ti
     return times.min(), times.max()
 
 
-def _largest(graph: BasinHydrograph, part: slice, count: int) -> list[Event]:
+def _largest(
+    graph: BasinHydrograph, part: slice, count: int, may_peak: np.ndarray | bool = True
+) -> list[Event]:
     """The highest peaks that are each the highest flow of their own window."""
     flow = np.nan_to_num(graph.observed)
-    left = flow[part].copy()
+    left = flow[part] * may_peak
     events: list[Event] = []
     for _ in range(20 * count):  # a long recession holds many steps that are no peak
         if len(events) == count or not left.max(initial=0) > 0:

@@ -100,18 +100,22 @@ def first_warnings(cases: Sequence[Case], step: np.timedelta64) -> Iterator[tupl
 
     Yields:
         The first scored time above the threshold, and the steps from the first warning to it;
-        0 if none came. A warning of any step of the flood counts, if it came before the flood.
+        0 if none came. A warning of any step of the flood counts, if it came before this flood
+        and after the last one.
     """
     times, first = np.unique(np.concatenate([case.times for case in cases]), return_index=True)
     is_above = np.concatenate([case.warnings.is_event for case in cases])[first]
     rises = np.diff(is_above, prepend=True) & is_above  # a flood under way at the start is none
     onsets, flood_at = times[rises], np.where(is_above, rises.cumsum() - 1, -1)
     longest = np.zeros(len(onsets), int)
+    above = np.append(np.datetime64("1000-01-01"), times[is_above])
+    last_ends = above[above.searchsorted(onsets) - 1]
     for case in cases:
         valid = case.times[case.warnings.is_warned]
         floods = flood_at[times.searchsorted(valid)]
-        valid, floods = valid[floods >= 0], floods[floods >= 0]
-        np.maximum.at(longest, floods, case.lead - (valid - onsets[floods]) // step)
+        issued, floods = valid[floods >= 0] - case.lead * step, floods[floods >= 0]
+        steps = (onsets[floods] - issued) // step
+        np.maximum.at(longest, floods, steps * (issued > last_ends[floods]))
     yield from zip(onsets, longest.tolist(), strict=True)
 
 

@@ -112,8 +112,8 @@ def _sums(comparison: Comparison, basin: str, bands: int, blocks: int) -> list[F
     if comparison.against_test_mean:
         shared["reference"] = np.full(len(observed), np.nanmean(observed))
 
-    span = times[-1] - times[0] + np.timedelta64(1, "s")
-    block = (blocks * ((times - times[0]) / span)).astype(int)
+    scored = np.unique(times[~np.isnan(observed)])  # so that no block falls in a gap
+    block = blocks * scored.searchsorted(times) // max(len(scored), 1)
     rows, cells = _cells(comparison, observed, shared["reference"], bands)
     cells = cells * blocks + block[rows]
 

@@ -8,7 +8,7 @@ import pandas as pd
 from hydrocast.base.times import format_time
 from hydrocast.data.record import Record
 from hydrocast.data.suspects import suspects
-from hydrocast.data.variables import columns_of, variable_of
+from hydrocast.data.variables import Positions, columns_of, variable_of
 from hydrocast.operation.screening import CLOCK_SLACK
 from hydrocast.operation.status import Doubt, format_flow
 
@@ -50,6 +50,13 @@ def beyond_record(table: pd.DataFrame, past: pd.DataFrame, unit: str | None) -> 
     if leads := list(table["lead"][table["predicted"] > highest]):
         limit = format_flow(highest, unit)
         yield Doubt("outside", f"The forecast passes the highest flow known, {limit}.", leads)
+
+
+def without_imported(record: Record, issue: int, leads: Positions) -> Iterator[Doubt]:
+    if runs := record.flow_runs:
+        is_given = runs.covers(record.time_at(np.array([issue])), tuple(leads))[0]
+        if absent := leads[~is_given].tolist():
+            yield Doubt("degraded", "The other system has no forecast for this time.", absent)
 
 
 def _late(given: Record, known: Record) -> Iterator[Doubt]:

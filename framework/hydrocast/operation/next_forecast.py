@@ -16,7 +16,7 @@ from hydrocast.evaluation.references import ratio_quantiles
 from hydrocast.interfaces.dataset import Loader
 from hydrocast.interfaces.forecast import Forecast
 from hydrocast.interfaces.model import Task
-from hydrocast.operation.doubts import beyond_record, doubts_of
+from hydrocast.operation.doubts import beyond_record, doubts_of, without_imported
 from hydrocast.operation.drift import check_code, check_data
 from hydrocast.operation.saved_model import SavedModel
 from hydrocast.operation.screening import refuse_latest_flow, without_impossible
@@ -75,7 +75,7 @@ def forecast_from(
     doubts = check_data(cleaned.as_of(time), past, flow_unit)
     used = cleaned.as_of(time, time + int(leads[-1]) * raw.step, task.future_weather)
     history = forecaster.model.history(raw.step)
-    doubts += weather_doubts
+    doubts += [*weather_doubts, *without_imported(raw, issue, leads)]
     doubts += doubts_of(given, replace(used, flow_unit=flow_unit), past, issue, history)
 
     forecast = _forecast(forecaster, raw, issue, leads)

@@ -125,6 +125,7 @@ def _text(standings: Standings) -> Data:
         "weather_worth": weather_worth(comparison),
         "reference": comparison.ranked[0].name,
         "upper_bound": upper_bound,
+        "corrected": next((f.run for f in comparison.ranked if f.column == "alone"), ""),
         "is_imported": comparison.imports_forecasts,
         "has_mean": any(forecast.column == "mean" for forecast in comparison.ranked),
         "over_basins": standings.errors.over_basins,

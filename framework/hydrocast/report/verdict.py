@@ -10,6 +10,8 @@ from hydrocast.report.wording import at_leads, band_phrase, between, difference,
 
 MAE, MSE = 0, 1
 
+MOST_LEADS = 0.8
+WIDEST = 20  # the ratio of an interval's two errors, past which it says nothing
 CLEARLY_MORE = 1.1  # times an error
 
 
@@ -37,7 +39,7 @@ class Verdict:
         value, low = self._best.value[MAE, :, 0], self._best.low[MAE, :, 0]
         if np.isnan(value).all():
             return f"Skill is undefined here, as {reference} makes no error."
-        if (low > 0).all():
+        if (low > 0).mean() > MOST_LEADS:
             link, claim = "and", f"beats {reference}{self._at(low > 0)}"
         elif (low > 0).any():
             link, claim = "but", f"beats {reference} only{self._at(low > 0)}"
@@ -107,6 +109,7 @@ class Verdict:
             value, low, high = (part[measure, lead, 0] for part in skill[:3])
             label = "" if parts else "95% interval: "
             interval = f" ({label}{between(low, high)})" if np.isfinite(low + high) else ""
+            interval = " (very uncertain)" if 1 - low > WIDEST * (1 - high) else interval
             parts.append(f"{difference(value)}{self._at(self._only(lead))}{interval}")
         error = f"mean {('absolute', 'squared')[measure]} error"
         where = " in the median basin" if len(self.standings.comparison.basins) > 1 else ""
@@ -175,8 +178,10 @@ class Verdict:
         winner = max(values, key=lambda i: np.nan_to_num(values[i], nan=-np.inf))
         if np.isnan(values[winner]):
             return ""
-        text = f"In {band_phrase(0, edges[1])}, {self._name(winner)} has the least error"
-        return f"{text}, but {self._reference} has less." if values[winner] < 0 else f"{text}."
+        where, name = f"In {band_phrase(0, edges[1])}", self._name(winner)
+        if values[winner] < 0:
+            return f"{where}, no model beats {self._reference}, and {name} comes closest."
+        return f"{where}, {name} has the least error."
 
     def _squared(self) -> str:
         winner = self.standings.ranking(MSE)[0]

@@ -97,9 +97,10 @@ def test_columns_that_are_named():
     assert list(paired(written(table), columns=columns).flow_runs.values.ravel()) == list(table.a)
 
 
-def test_an_observed_column_is_never_taken_for_the_forecast():
+def test_an_observed_flow_or_a_level_is_never_taken_for_the_forecast():
     table = system().rename(columns={"flow": "forecast"})
     table.insert(2, "observed_flow", 7.0)
+    table.insert(2, "level", 0.5 * table.forecast)
     assert list(paired(written(table)).flow_runs.values.ravel()) == list(table.forecast)
 
 

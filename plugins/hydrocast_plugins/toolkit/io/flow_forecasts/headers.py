@@ -12,7 +12,7 @@ from hydrocast_plugins.toolkit.io.forecasts.keys import key_of
 
 MORE_KEYS = {
     "basin": r"(stream|feature|location|reach|river|com)_?id|location|feature_name",
-    "quantile": r"quantile|percentile|level|(non_?)?exceedance(_probability)?",
+    "quantile": r"quantile|percentile|(non_?)?exceedance(_probability)?",
     "valid_time": "value_time",
     "unit": "unit_name|flow_unit|measurement_unit",
 }

@@ -144,7 +144,7 @@ def _flow_columns(
         ]
         return control + numbered, False
     if len(plain) != 1:
-        names = ", ".join(f"'{header[place]}'" for place in plain or free)
+        names = ", ".join(f"'{header[place]}'" for place in plain or range(len(header)))
         cause = f"each of {names:.200} could be" if plain else f"none of {names:.200} is known as"
         remedy = f"Name it with {settings.group}.columns.flow."
         raise LineError(sheet.path, sheet.header_line, f"{cause} the forecast flow. {remedy}")
