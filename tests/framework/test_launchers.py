@@ -121,4 +121,4 @@ def test_optuna_keeps_its_trials_in_sqlite():
     settings = [f"hydra.sweeper.{key}={value}" for key, value in sweeper.items()]
     settings += [f"dataset.path={save(river(100))}", "model=climatology", "seed=range(0,99)"]
     assert main(["run", "-m", *QUIET, "hydra/sweeper=optuna", *settings, "out=o"]) == 0
-    assert len(optuna.load_study("mine", sweeper["storage"]).trials) == 2
+    assert len(optuna.load_study(study_name="mine", storage=sweeper["storage"]).trials) == 2

@@ -18,7 +18,7 @@ def coarser(record: Record, step: pd.Timedelta) -> Record:
         return record
     if step < record.step or step % record.step or DAY % step:
         raise HydrocastError(
-            f"A record with a step of {format_step(record.step)} cannot have dataset.step="
+            f"A record with a step of {format_step(record.step)} cannot have dataset.average_to="
             f"{format_step(step)}. Give a multiple of its step that divides a day."
         )
     # A row is stamped at its end, but a day at its start.

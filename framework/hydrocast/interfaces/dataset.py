@@ -70,7 +70,7 @@ class Dataset(Settings, ABC):
     """Whether their rain is summed since the start of each run, where the file does not say."""
     forecast_boundaries: Path | None = None
     """The basins' polygons as GeoJSON, over which to average weather forecasts on a grid."""
-    step: Delay | None = None
+    average_to: Delay | None = None
     """A longer step to average the record to, such as `1h` or `1d`."""
     area_km2: PositiveFloat | None = None
     """The basin's area, in place of the source's."""
@@ -189,7 +189,9 @@ class Dataset(Settings, ABC):
     ) -> Record:
         if loader is None:
             raise HydrocastError(f"{self.source} has no basin {basin}. Check dataset.basins.")
-        record = coarser(loader(), pd.Timedelta(self.step)) if self.step else loader()
+        record = loader()
+        if self.average_to:
+            record = coarser(record, pd.Timedelta(self.average_to))
         if gauge:
             record = gauge.describe(record)
         elif self.gauges:

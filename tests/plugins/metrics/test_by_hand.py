@@ -113,4 +113,6 @@ def test_every_listed_metric_can_be_requested_and_takes_its_settings():
         "model=persistence", "metric.csi.threshold=1e6", dataset={"path": path}, metrics=METRICS
     )
     assert set(result.scores["metric"]) == set(FOR_ANY_MODEL)
-    assert result.medians().isna().any().pipe(lambda empty: list(empty.index[empty])) == ["csi"]
+    is_empty = result.medians().isna().any()  # no flow passes the threshold that they share
+    of_warnings = {"csi", "hit_rate", "false_alarm_ratio", "brier_skill", "roc_area"}
+    assert set(is_empty.index[is_empty]) == of_warnings

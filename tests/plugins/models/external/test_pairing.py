@@ -100,10 +100,10 @@ def test_a_date_that_ends_its_day_is_asked_about():
 def test_daily_means_need_the_gauge_averaged_alike():
     days = HOURLY.resample("D", closed="right").mean()[1:-1]  # each hour is stamped at its end
     table = system(days, noise=0)
-    with pytest.raises(HydrocastError, match=r"add dataset\.step=1d"):
+    with pytest.raises(HydrocastError, match=r"add dataset\.average_to=1d"):
         paired(written(table), HOURLY)
     paths = "dataset.path=gauge.csv", "model.path=system.csv"
-    result = run("model=external", *paths, "dataset.step=1d")
+    result = run("model=external", *paths, "dataset.average_to=1d")
     assert list(result.medians()["mae"]) == pytest.approx([0, 0, 0], abs=1e-4)
 
 

@@ -61,13 +61,13 @@ class Pairing:
         if self._values is None and is_dated:
             raise HydrocastError(
                 f"{path} goes by days, and the gauge by {format_step(self._record.step)}. For "
-                f"daily means, add dataset.step=1d; for flows at midnight, {group}.values=instants."
+                f"daily means, add dataset.average_to=1d; for flows at midnight, {group}.values=instants."
             )
         if self._values in ("means_to", "means_from"):
             if usual > self._step:
                 raise HydrocastError(
                     f"{path} holds means over {format_step(usual)}. Average the gauge's "
-                    f"flows alike, with dataset.step={usual // pd.Timedelta(minutes=1)}min."
+                    f"flows alike, with dataset.average_to={usual // pd.Timedelta(minutes=1)}min."
                 )
             ends = found.valid + lengths * (self._values == "means_from")
             return self._averaged(replace(found, valid=ends), lengths)
