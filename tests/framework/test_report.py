@@ -43,7 +43,7 @@ def test_the_verdicts_figure_is_that_of_the_forecasts(folder):
 
 def test_a_model_that_loses_is_said_to(folder):
     text = page_text(folder / "stores,bias=3" / "report.html")
-    assert "stores,bias=3 does not beat persistence overall." in text
+    assert "stores,bias=3 loses to persistence, with " in text
     assert "It is worse than persistence in the lowest" in text
 
 
@@ -155,7 +155,8 @@ def test_the_command_writes_chosen_events_basins_and_tables(folder, capsys):
     ((detail,),) = (data["details"] for data in page_data(Path("a/b.html")))
     assert [event["period"] for event in detail["events"]] == ["train"]
     tables = {f.stem: pd.read_csv(f, dtype={"basin": str}) for f in Path("tables").iterdir()}
-    assert set(tables) == {"skill", "scores", "signatures", "floods"}
+    of_warnings = {"warnings", "first_warnings", "reliability", "roc", "ranks"}
+    assert set(tables) == {"skill", "scores", "signatures", "floods", *of_warnings}
     assert set(tables["scores"]["model"]) == {"persistence", "stores,bias=0", "stores,bias=3"}
     assert set(tables["floods"]["basin"]) == set(tables["signatures"]["basin"]) == {"003"}
 

@@ -147,8 +147,8 @@ class StagedExperiment(Experiment):
     def __init__(self, values: Mapping[str, Any], registry: Registry, staging: Staging) -> None:
         if staging.data and (name := values["dataset"]["name"]) != "table":
             raise HydrocastError(f"data= is read as a table. Leave out dataset={name}.")
+        self._staging = staging  # first, as imported forecasts are read for their leads
         super().__init__(values, registry)
-        self._staging = staging
         self.settings = _as_kept(self.settings, staging.folder)
 
     def loaders(self, known_as: str = "") -> dict[str, Loader]:

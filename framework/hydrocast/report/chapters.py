@@ -26,6 +26,7 @@ from hydrocast.results.units import UNSTATED
 
 # In bytes. With the plotting library, a page stays under 20 MB.
 DATA_ROOM = 14.2e6
+FOR_FLOWS = 0.97  # of what the scores leave; the rest is for the signatures
 BASINS_ROOM = 2.5e6
 DIAGNOSTICS_ROOM = (1e6, 3e6)  # the least, and the most if the hydrographs leave room
 WHOLE_RECORDS_ROOM = 4e6  # past this, the periods before the test are thinned
@@ -63,7 +64,7 @@ def chapter(comparison: Comparison, dates: Sequence[EventDates], share: float) -
     warnings = PooledWarnings(standings, mapped)
     data["warnings"] = warnings.data()
 
-    room = share * DATA_ROOM - size(data)
+    room = FOR_FLOWS * (share * DATA_ROOM - size(data))
     first = BasinHydrograph(comparison, mapped[0], standings.ranked, standings.leads)
     least, wanted = flows.bytes_needed(first)
     limits = np.multiply(DIAGNOSTICS_ROOM, share)

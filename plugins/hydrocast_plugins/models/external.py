@@ -41,8 +41,11 @@ class External(Imported, Model):
     def forecast(
         self, state: State, record: Record, issues: Positions, task: Task
     ) -> Floats | Forecast:
-        runs = record.flow_runs
-        assert runs
+        if not (runs := record.flow_runs):
+            raise HydrocastError(
+                "external cannot be a part of another model. To join its forecasts with the "
+                "default model's, use model.external.path=FILE."
+            )
         values = runs.at(record.time_at(issues), task.leads)
         if runs.levels:
             quantiles = {level: values[..., place] for place, level in enumerate(runs.levels)}

@@ -55,6 +55,7 @@ LAYOUTS = {
     ),
     "leads": lambda: written(LONG.drop(columns="valid_time").assign(lead_days=LEAD)),
     "members": lambda: written(WIDE.add_prefix("member_").reset_index()),
+    "geoglows": lambda: written(WIDE.rename(columns="ensemble_{:02}_m^3/s".format).reset_index()),
     "years": lambda: written(WIDE.rename(columns=lambda n: 1961 + n).reset_index()),
     "by lead": by_lead,
     "parquet": parquet,
@@ -123,6 +124,11 @@ def test_each_gauge_gets_its_own_and_one_that_is_absent_stops_no_other(form):
         found = result.forecasts.predicted[result.forecasts.basin == name]
         np.testing.assert_allclose(found, size * np.median(VALUES, axis=2).ravel(), rtol=1e-6)
     assert "no forecasts for gauge c, only for 007, b" in result.failures.reason.item()
+
+
+def test_both_tables_may_be_in_memory():
+    result = run(data=GAUGE, model={"name": "external", "path": LONG})
+    np.testing.assert_allclose(result.forecasts.predicted, np.median(VALUES, axis=2).ravel())
 
 
 def test_our_own_forecasts_come_back_with_their_scores():

@@ -82,4 +82,5 @@ def is_count(columns: Sequence[Numbered]) -> bool:
 
 def _is_only_flow(header: str, number: str) -> bool:
     rest = header.replace(number, "", 1)
+    rest = re.sub(r"(?i)^ensemble", "", rest)
     return tidy(rest) in ("", unit_in(header)) or names_flow(rest)

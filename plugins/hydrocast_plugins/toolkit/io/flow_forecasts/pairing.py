@@ -61,7 +61,8 @@ class Pairing:
         if self._values is None and is_dated:
             raise HydrocastError(
                 f"{path} goes by days, and the gauge by {format_step(self._record.step)}. For "
-                f"daily means, add dataset.average_to=1d; for flows at midnight, {group}.values=instants."
+                "daily means, add dataset.average_to=1d; for flows at midnight, "
+                f"{group}.values=instants."
             )
         if self._values in ("means_to", "means_from"):
             if usual > self._step:

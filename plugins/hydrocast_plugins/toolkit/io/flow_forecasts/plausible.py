@@ -47,7 +47,10 @@ def refuse_other_clock(runs: FlowRuns, record: Record, settings: Imported) -> No
         shift, group = int(shifts[shifted.argmin()]), settings.group
         remedy = f"State its clock with {group}.timezone, and the gauge's with dataset.timezone."
         if record.step >= DAY:
-            remedy = f"Add {group}.values=means_to if a date ends its day, or else means_from."
+            remedy = (
+                f"If a date ends its day, add {group}.values=means_to. If leads count from another "
+                f"day, give a column valid_time. If all is right, add {group}.values=means_from."
+            )
         raise HydrocastError(
             f"{settings.path} fits the flows of {format_step(abs(shift) * record.step)} "
             f"{'later' if shift > 0 else 'earlier'} far better than its own. {remedy}"
