@@ -25,7 +25,7 @@ class RollingLstm(Lstm):
     dense: NonNegativeInt = 0
     window: PositiveInt = 24
     horizon: PositiveInt = 24
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 40
     patience: PositiveInt = 25
     batch_size: PositiveInt = 64
     learning_rate: PositiveFloat = 0.001
