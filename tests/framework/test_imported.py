@@ -44,7 +44,10 @@ def test_all_that_it_covers_is_scored_at_its_own_leads():
 def test_systems_and_our_own_model_are_ranked_on_the_issue_times_that_all_have(capsys):
     other = system(leads=2, noise=0.3, seed=1)
     other = other[other.issue_time.dt.day % 2 == 0]
-    runs = [judged(TABLE, out="runs/a", name="a.csv"), judged(other, out="runs/b", name="b.csv")]
+    runs = [
+        judged(table, out=f"runs/theirs/{n}", name=f"{n}.csv")
+        for n, table in enumerate([TABLE, other])
+    ]
     ours = run("model=climatology", "dataset.path=gauge.csv", out="runs/c")
     first = ours.forecasts.issue_time.min() + DAY
     shared = other[other.issue_time.between(first, TABLE.issue_time.max())]

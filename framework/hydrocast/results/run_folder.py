@@ -239,14 +239,15 @@ def median_scores(scores: pd.DataFrame, period: str = "test", band: str = "all")
 
 
 def find_runs(*folders: Path | str) -> list[Run]:
-    """The runs with results in some run or sweep `folders`.
+    """The runs with results in some run or sweep `folders`, or in folders of those.
 
     Raises:
         HydrocastError: If a folder holds none.
     """
     runs: dict[Path, Run] = {}
     for folder in map(Path, folders):
-        manifests = list(folder.glob("run.json")) or sorted(folder.glob("*/run.json"))
+        inside = [*folder.glob("*/run.json"), *folder.glob("*/*/run.json")]
+        manifests = list(folder.glob("run.json")) or sorted(inside)
         found = [run for file in manifests if (run := Run(file.parent)).has_results]
         if not found:
             raise HydrocastError(f"{folder} holds no finished run. Give a run or sweep folder.")
