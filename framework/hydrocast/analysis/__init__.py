@@ -95,4 +95,4 @@ def warnings(runs: SomeRuns) -> dict[str, pd.DataFrame]:
         HydrocastError: If the runs cannot be compared.
     """
     comparison = Comparison(runs)
-    return warning_tables(comparison, comparison.basins, comparison.ranked, comparison.leads)
+    return warning_tables(comparison, comparison.basins, comparison.ranked)

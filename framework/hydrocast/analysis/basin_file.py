@@ -1,11 +1,13 @@
 """Read a run's large tables one basin at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
+
+from hydrocast.interfaces.metric import Sample
 
 Columns = dict[str, NDArray[Any]]
 
@@ -56,3 +58,19 @@ class ForecastFile(BasinFile):
             flows = self._members.read(basin, ["flow"])["flow"]
             found["members"] = flows.reshape(len(found["lead"]), -1)
         return {name: found[name] for name in columns if name in found}
+
+    def samples(self, basin: str, column: str, leads: Sequence[int]) -> Iterator[Sample]:
+        """The forecast in a `column`, at each lead. Only `predicted` has a mean and a spread."""
+        levels = self.levels if column == "predicted" else {}
+        spread = ["mean", "members", *levels] if column == "predicted" else []
+        found = self.read(basin, ["lead", "valid_time", "observed", "reference", column, *spread])
+        whole = Sample(
+            found["observed"],
+            found[column],
+            found["reference"],
+            found["valid_time"],
+            found.get("mean"),
+            {level: found[name] for name, level in levels.items()},
+            members=found.get("members"),
+        )
+        return (whole.take(found["lead"] == lead) for lead in leads)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hydrocast.analysis.basin_file import Columns
 from hydrocast.analysis.comparison import Comparison, RankedForecast
 from hydrocast.data.variables import Floats
 from hydrocast.interfaces.chances import BINS, Warnings, rank_counts
@@ -32,9 +31,9 @@ class BasinWarnings:
     """A basin's test forecasts, against its thresholds or else the one that the metrics use."""
 
     def __init__(
-        self, comparison: Comparison, basin: str, ranked: Sequence[RankedForecast], leads: list[int]
+        self, comparison: Comparison, basin: str, ranked: Sequence[RankedForecast]
     ) -> None:
-        self.basin, self.leads, self._comparison = basin, leads, comparison
+        self.basin, self.leads, self._comparison = basin, comparison.leads, comparison
         self.samples: dict[str, list[Sample]] = {
             forecast.name: self._samples(forecast)
             for forecast in ranked
@@ -72,23 +71,8 @@ class BasinWarnings:
 
     def _samples(self, forecast: RankedForecast) -> list[Sample]:
         file = self._comparison.forecast_files[forecast.run]
-        levels = file.levels if forecast.column == "predicted" else {}
-        spread = ["members", *levels] * (forecast.column == "predicted")
-        names = ["lead", "valid_time", "observed", forecast.column, *spread]
-        found: Columns = file.read(self.basin, names)
-        flow, quantiles = found[forecast.column], {q: found[name] for name, q in levels.items()}
-        whole = Sample(
-            found["observed"],
-            flow,
-            flow,
-            found["valid_time"],
-            None,
-            quantiles,
-            {},
-            found.get("members"),
-        )
-        is_scored = ~np.isnan(whole.observed)
-        return [whole.take(is_scored & (found["lead"] == lead)) for lead in self.leads]
+        samples = file.samples(self.basin, forecast.column, self.leads)
+        return [sample.take(~np.isnan(sample.observed)) for sample in samples]
 
 
 def first_warnings(cases: Sequence[Case], step: np.timedelta64) -> Iterator[tuple[object, ...]]:
@@ -120,15 +104,12 @@ def first_warnings(cases: Sequence[Case], step: np.timedelta64) -> Iterator[tupl
 
 
 def warning_tables(
-    comparison: Comparison,
-    basins: Sequence[str],
-    ranked: Sequence[RankedForecast],
-    leads: list[int],
+    comparison: Comparison, basins: Sequence[str], ranked: Sequence[RankedForecast]
 ) -> dict[str, pd.DataFrame]:
     """The tables `warnings`, `first_warnings`, `reliability`, `roc` and `ranks`."""
     rows: dict[str, list[tuple[object, ...]]] = {name: [] for name in COLUMNS}
     for basin in basins:
-        found = BasinWarnings(comparison, basin, ranked, leads)
+        found = BasinWarnings(comparison, basin, ranked)
         by_threshold: dict[tuple[str, str], list[Case]] = {}
         for case in found.cases():
             by_threshold.setdefault((case.model, case.threshold), []).append(case)

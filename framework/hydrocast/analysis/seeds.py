@@ -3,20 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from hydrocast.results.comparable import grouped
 from hydrocast.results.run_folder import Run
 
 
 def by_seeds(runs: Sequence[Run]) -> list[list[Run]]:
     """The runs in groups that share their settings, code and data, each in order of seed."""
-    groups: list[list[Run]] = []
-    for run in runs:
-        for group in groups:
-            if _is_repeat(run, group):
-                group.append(run)
-                break
-        else:
-            groups.append([run])
-    return [sorted(group, key=_seed) for group in groups]
+    return [sorted(group, key=_seed) for group in grouped(runs, _is_repeat)]
 
 
 def label_of(seeds: Sequence[Run]) -> str:

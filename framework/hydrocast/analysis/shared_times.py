@@ -129,26 +129,13 @@ class SharedRun(Run):
     def _samples(
         self, file: SharedFile, basin: str, column: str
     ) -> Iterator[tuple[str, int, Sample]]:
-        levels = file.levels if column == "predicted" else {}
-        spread = ["mean", "members", *levels] if column == "predicted" else []
-        found = file.read(basin, ["lead", "valid_time", "observed", "reference", column, *spread])
         flows = self.thresholds.loc[self.thresholds["basin"] == basin, "flow"]
-        whole = Sample(
-            found["observed"],
-            found[column],
-            found["reference"],
-            found["valid_time"],
-            found.get("mean"),
-            {level: found[name] for name, level in levels.items()},
-            members=found.get("members"),
-            threshold=min(flows, default=None),
-        )
+        threshold, leads = min(flows, default=None), self.times.leads
         # One record for all runs, as each has its own training period.
         past = self.times.first.series(basin, ["flow"])["flow"].to_numpy()
-        for lead in self.times.leads:
-            sample = whole.take(found["lead"] == lead)
+        for lead, sample in zip(leads, file.samples(basin, column, leads), strict=True):
             bands = ratio_quantiles(past[:-lead], past[lead:], sample.reference, sample.quantiles)
-            yield "test", lead, replace(sample, reference_quantiles=bands)
+            yield "test", lead, replace(sample, reference_quantiles=bands, threshold=threshold)
 
 
 def on_shared_times(runs: list[Run]) -> list[Run]:

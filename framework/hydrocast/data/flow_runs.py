@@ -45,11 +45,10 @@ class FlowRuns:
         """Whether there is a forecast, as (issues, leads)."""
         return ~np.isnan(replace(self, values=self.values[..., :1]).at(issued, leads)[..., 0])
 
-    def median(self) -> Self:
-        """The same with one value for each forecast."""
-        if self.levels:
-            return replace(self, values=self.values[..., [self.levels.index(0.5)]], levels=())
-        return replace(self, values=np.median(self.values, axis=2, keepdims=True))
+    def median_at(self, issued: Times, leads: tuple[int, ...]) -> Floats:
+        """One value for each forecast, as (issues, leads)."""
+        values = self.at(issued, leads)
+        return values[..., self.levels.index(0.5)] if self.levels else np.median(values, axis=2)
 
     def _locate(
         self, issued: Times, leads: tuple[int, ...]

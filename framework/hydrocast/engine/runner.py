@@ -14,6 +14,7 @@ from tqdm import tqdm
 from hydrocast.base.errors import HydrocastError, explain
 from hydrocast.base.files import lease
 from hydrocast.base.workers import Failure, limit_workers, run_calls
+from hydrocast.data.thresholds import Thresholds
 from hydrocast.engine.basin import run_basin
 from hydrocast.engine.experiment import Experiment
 from hydrocast.engine.region import fit_regions
@@ -33,13 +34,13 @@ def run_experiment(experiment: Experiment, folder: Path, label: str) -> Run:
     started = time.perf_counter()
     refuse_foreign(folder)
     loaders = experiment.loaders()
-    experiment.thresholds(loaders)  # so that a faulty table is refused before any training
+    thresholds = experiment.thresholds(loaders)
     with limit_workers(experiment.config.workers), _locked(folder):
         writer = RunWriter(folder, experiment.manifest(label))
         _refuse_changed_data(experiment, writer, loaders)
-        _repair_models(experiment, loaders, writer)
+        _repair_models(experiment, loaders, thresholds, writer)
         if not writer.is_complete:
-            failures = _run_basins(experiment, loaders, writer, label)
+            failures = _run_basins(experiment, loaders, thresholds, writer, label)
             writer.finish(failures, time.perf_counter() - started)
         writer.tidy()
     return Run(folder)
@@ -49,12 +50,12 @@ def _results(
     experiment: Experiment,
     regions: dict[int, Fit],
     loaders: Mapping[str, Loader],
+    thresholds: Mapping[str, Thresholds],
     basins: Iterable[str],
     writer: RunWriter,
 ) -> Iterator[tuple[str, BasinResult | Failure]]:
     """Run some `basins` of all the `loaders`."""
-    left_out, thresholds = experiment.basin_folds(loaders), experiment.thresholds(loaders)
-    calls = {}
+    left_out, calls = experiment.basin_folds(loaders), {}
     for basin in basins:
         own = writer.checkpoints(basin), left_out.get(basin), thresholds.get(basin, {})
         call = partial(run_basin, experiment, regions, loaders[basin], *own)
@@ -63,7 +64,11 @@ def _results(
 
 
 def _run_basins(
-    experiment: Experiment, loaders: Mapping[str, Loader], writer: RunWriter, label: str
+    experiment: Experiment,
+    loaders: Mapping[str, Loader],
+    thresholds: Mapping[str, Thresholds],
+    writer: RunWriter,
+    label: str,
 ) -> dict[str, str]:
     """Run and save the basins that are not finished. Returns why any of them failed."""
     regions = {}
@@ -71,7 +76,7 @@ def _run_basins(
         regions = experiment.registry.call(partial(fit_regions, experiment, loaders, writer))
     finished, failures = writer.finished(), {}
     waiting = [basin for basin in loaders if basin not in finished]
-    results = _results(experiment, regions, loaders, waiting, writer)
+    results = _results(experiment, regions, loaders, thresholds, waiting, writer)
     for basin, result in tqdm(
         results, label, len(loaders), leave=False, unit="basin", initial=len(finished), disable=None
     ):
@@ -95,7 +100,10 @@ def _save(writer: RunWriter, basin: str, result: BasinResult) -> str | None:
 
 
 def _repair_models(
-    experiment: Experiment, loaders: Mapping[str, Loader], writer: RunWriter
+    experiment: Experiment,
+    loaders: Mapping[str, Loader],
+    thresholds: Mapping[str, Thresholds],
+    writer: RunWriter,
 ) -> None:
     """Fit damaged models again. The same data, code and seed give the same model."""
     finished = writer.finished()
@@ -105,7 +113,7 @@ def _repair_models(
         if damaged or (has_region and writer.is_damaged(None)):
             writer.start_again()
         return
-    for basin, result in _results(experiment, {}, loaders, damaged, writer):
+    for basin, result in _results(experiment, {}, loaders, thresholds, damaged, writer):
         if isinstance(result, Failure):
             raise HydrocastError(f"Cannot repair the model of basin {basin}. {result.reason}")
         writer.save_states(basin, result)

@@ -24,7 +24,7 @@ def beside_correction(
     raw, issues, leads = basin.raw, tested[0].issues, forecaster.task.leads
     assert raw.flow_runs
     flows = (
-        raw.flow_runs.median().at(raw.time_at(issues), leads)[..., 0],
+        raw.flow_runs.median_at(raw.time_at(issues), leads),
         forecaster.forecast(replace(raw, flow_runs=None), issues).predicted,
     )
     return {

@@ -21,7 +21,7 @@ class PooledWarnings:
 
     def __init__(self, standings: Standings, basins: Sequence[str]) -> None:
         self._standings, comparison = standings, standings.comparison
-        self._tables = warning_tables(comparison, basins, standings.ranked, comparison.leads)
+        self._tables = warning_tables(comparison, basins, standings.ranked)
         flows = self._tables["warnings"].groupby("threshold")["flow"]
         commonest = flows.size().nlargest(MOST_THRESHOLDS).index
         self.thresholds = flows.median()[commonest].sort_values().index.tolist()

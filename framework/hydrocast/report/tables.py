@@ -37,7 +37,5 @@ def _tables(comparison: Comparison, dates: Sequence[EventDates]) -> list[pd.Data
     floods = event_table(comparison, dates)
     scores, floods = (t.join(comparison.flow_units, on="basin") for t in (scores, floods))
     found = [skill, scores, signature_table(comparison), floods]
-    found += warning_tables(
-        comparison, comparison.basins, comparison.ranked, comparison.leads
-    ).values()
+    found += warning_tables(comparison, comparison.basins, comparison.ranked).values()
     return [table.assign(upper_bound=comparison.first.saw_weather_ahead) for table in found]

@@ -1,5 +1,7 @@
 """Which runs may be ranked together."""
 
+from collections.abc import Callable, Iterable
+
 from hydrocast.results.run_folder import PERIOD_ENDS, Run
 
 
@@ -9,10 +11,15 @@ def comparable_groups(runs: list[Run]) -> list[list[Run]]:
     They share the protocol and the bands and, basin by basin, the periods and the test flows.
     A run on imported forecasts need only have some leads and some of its test in common.
     """
+    return grouped(runs, _may_join)
+
+
+def grouped(runs: Iterable[Run], belongs: Callable[[Run, list[Run]], bool]) -> list[list[Run]]:
+    """Each run joins the first group that it `belongs` to, or else starts one."""
     groups: list[list[Run]] = []
     for run in runs:
         for group in groups:
-            if _may_join(run, group):
+            if belongs(run, group):
                 group.append(run)
                 break
         else:

@@ -78,13 +78,13 @@ def _examples(record: Record, training: Training) -> tuple[Positions, Floats]:
 
 def _terms(record: Record, issues: Positions, leads: tuple[int, ...], own: Forecast) -> Floats:
     """Flows, as (issues, leads, terms). The gap is NaN where the other system is silent."""
-    assert record.flow_runs
-    medians = record.flow_runs.median()
-    gap = medians.at(record.time_at(issues), leads)[..., 0] - own.predicted
+    runs = record.flow_runs
+    assert runs
+    gap = runs.median_at(record.time_at(issues), leads) - own.predicted
     # What it gets wrong at once, it tends to get wrong later too.
     first_gap = np.nan_to_num(gap[:, :1])
-    shortest = int(medians.leads[0])
-    of_now = medians.at(record.time_at(issues - shortest), (shortest,))[..., 0]
+    shortest = int(runs.leads[0])
+    of_now = runs.median_at(record.time_at(issues - shortest), (shortest,))
     last_error = np.nan_to_num(of_now - record.flow[issues, None])
     return np.stack(np.broadcast_arrays(gap, first_gap, last_error), axis=2)
 

@@ -93,7 +93,7 @@ def _load(load: Loader, readings: Sequence[Reading], others: str, settings: Impo
 
 def _within(runs: FlowRuns, record: Record, settings: Imported) -> FlowRuns:
     """The runs that were issued while the gauge had a record."""
-    times = record.times[~np.isnan(record.observed)].append(record.times[:0])
+    times = record.times[~np.isnan(record.observed)]
     is_inside = (runs.issued >= times.min()) & (runs.issued <= times.max())
     if not is_inside.any():
         first, last = (format_time(pd.Timestamp(time)) for time in runs.issued[[0, -1]])

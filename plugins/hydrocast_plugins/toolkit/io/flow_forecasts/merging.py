@@ -13,9 +13,9 @@ from hydrocast.sheets import MISSING_NUMBERS, LineError
 from hydrocast_plugins.toolkit.io.clocks import fixed_offset
 from hydrocast_plugins.toolkit.io.flow_forecasts.settings import Imported
 from hydrocast_plugins.toolkit.io.flow_forecasts.stated import StatedFlows
+from hydrocast_plugins.toolkit.io.forecasts.keys import DAY, HOUR
 from hydrocast_plugins.toolkit.io.units import flow_per_mm, parse_unit
 
-DAY = pd.Timedelta(days=1)
 MOST_VALUES = 200_000_000
 
 
@@ -93,7 +93,7 @@ def _leads(file: StatedFlows, record: Record) -> pd.Series[pd.Timedelta]:
     """Whole days count from the day of issue, which is lead 1 unless there is a lead 0."""
     leads = file.keys["lead"]
     if leads.dtype.kind != "m":
-        if (record.step >= DAY and not (leads % 6).any()) or record.step < pd.Timedelta(hours=1):
+        if (record.step >= DAY and not (leads % 6).any()) or record.step < HOUR:
             raise HydrocastError(
                 f"{file.path}: what do its leads count? Call them lead_hours or lead_days."
             )

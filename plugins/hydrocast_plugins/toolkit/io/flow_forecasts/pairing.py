@@ -100,10 +100,8 @@ class Pairing:
 
 def _lengths(found: Forecasts) -> np.ndarray:
     """The time that each value stands for: the distance to the nearest other of its run."""
-    apart = np.where(
-        found.issued[1:] == found.issued[:-1], np.diff(found.valid), np.timedelta64("NaT", "us")
-    )
     none = np.timedelta64("NaT", "us")
+    apart = np.where(found.issued[1:] == found.issued[:-1], np.diff(found.valid), none)
     lengths = np.fmin(np.append(none, apart), np.append(apart, none))
     is_dated = (found.valid == found.valid.astype("M8[D]")).all()
     alone = DAY if is_dated else np.abs(found.valid - found.issued)

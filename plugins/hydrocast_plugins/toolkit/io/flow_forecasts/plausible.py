@@ -1,12 +1,11 @@
 """Refuse forecasts that seem to be in another unit or on another clock, where a file is silent."""
 
 import numpy as np
-import pandas as pd
 
 from hydrocast import Floats, FlowRuns, HydrocastError, Record, format_step
 from hydrocast_plugins.toolkit.io.flow_forecasts.settings import Imported
+from hydrocast_plugins.toolkit.io.forecasts.keys import DAY, HOUR
 
-DAY, HOUR = pd.Timedelta(days=1), pd.Timedelta(hours=1)
 LARGEST_RATIO = 5  # a bias may be large, but the nearest units are 28 and 35 times apart
 FEWEST_PAIRS = 30
 LARGEST_SHIFT = 14 * HOUR
@@ -60,8 +59,8 @@ def refuse_other_clock(runs: FlowRuns, record: Record, settings: Imported) -> No
 def _first_leads(runs: FlowRuns, record: Record) -> tuple[Floats, np.ndarray]:
     """The medians at up to three leads, and the positions of their valid times."""
     issues = (runs.issued - record.times.to_numpy()[0]) // record.step.to_timedelta64()
-    first = FlowRuns(runs.issued, runs.leads[:3], runs.values[:, :3], runs.levels)
-    return first.median().values[..., 0], issues[:, None] + first.leads
+    leads = runs.leads[:3]
+    return runs.median_at(runs.issued, tuple(leads)), issues[:, None] + leads
 
 
 def _at(flow: Floats, positions: np.ndarray) -> Floats:
