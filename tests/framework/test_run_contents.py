@@ -96,3 +96,12 @@ def test_a_dataset_needs_no_path_but_one_that_reads_files_is_told_to_give_it(reg
     for name in ("reads", "usgs"):
         with pytest.raises(HydrocastError, match=r"[Aa]dd dataset\.path="):
             run(f"dataset={name}")
+
+
+@pytest.mark.parametrize(
+    ("choice", "meant"), [({"period": "Test"}, "test"), ({"band": "0-.1"}, "0-0.1")]
+)
+def test_medians_of_an_unknown_period_or_band_are_refused(choice, meant):
+    result = run(f"dataset.path={save(river(300))}", "model=persistence")
+    with pytest.raises(hydrocast.HydrocastError, match=f"Did you mean '{meant}'"):
+        result.medians(**choice)

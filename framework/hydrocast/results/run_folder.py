@@ -12,8 +12,10 @@ from zipfile import BadZipFile
 import pandas as pd
 from numpy.lib.npyio import NpzFile
 
-from hydrocast.base.errors import HydrocastError
+from hydrocast.base.errors import HydrocastError, unknown
 from hydrocast.base.files import folder_name, read_csv, read_csv_parts, text_columns
+from hydrocast.data.folds import PERIODS
+from hydrocast.evaluation.scoring import band_names
 from hydrocast.interfaces.model import State
 from hydrocast.results.migrations import basins_of_format_1, notes_of_format_1
 
@@ -228,7 +230,14 @@ class Run:
         Args:
             period: `train`, `validation` or `test`.
             band: `all`, or a band of flows such as `0-0.1`.
+
+        Raises:
+            HydrocastError: If there is no such period or band.
         """
+        if period not in PERIODS:
+            raise unknown("period", period, PERIODS)
+        if band not in (bands := ["all", *band_names(self.config["bands"])]):
+            raise unknown("band", band, bands)
         return median_scores(self._pooled(self.scores), period, band)
 
 
