@@ -40,6 +40,12 @@ def test_all_scores_and_chances_use_the_gauges_thresholds():
     assert list(minor[["hits", "misses"]]) == [hits, event.sum() - hits]
 
 
+def test_thresholds_in_cubic_feet_are_converted():
+    given = thresholds("basin,name,flow_cfs\ngauge,minor,200\n")
+    result = judged(system(), given, "dataset.units.flow=m3/s")
+    assert result.thresholds.flow.item() == pytest.approx(200 * 0.3048**3)
+
+
 def test_a_threshold_for_one_metric_holds_for_the_others():
     by_file = judged(system(), thresholds(), METRICS).medians()
     pd.testing.assert_frame_equal(
@@ -95,6 +101,7 @@ def test_ties_share_their_ranks():
         ("basin,name,flow\ngauge,minor,high\n", [], "line 2"),
         ("basin,name,flow\ngauge,a,5\ngauge,a,6\n", [], "line 3: basin gauge has another 'a'"),
         ("basin,name,flow\nx,a,5\ny,a,6\n", [], "no row for any basin"),
+        ("basin,name,flow_cfs\ngauge,a,5\n", [], "Give dataset.units.flow"),
         ("basin,name,flow\ngauge,a,5000\n", [], "or as flow_cfs"),
         ("basin,name,flow\ngauge,a,5\n", [METRICS, "metric.csi.threshold=3"], "Give either"),
     ],

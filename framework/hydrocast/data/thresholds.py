@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,14 @@ FLOW_HEADERS = {"flow": 1.0, "flow_m3s": 1.0, "flow_m3_s": 1.0, "flow_cfs": 0.02
 FAR_ABOVE = 10  # times the highest flow on record
 
 
+class GivenThresholds(NamedTuple):
+    flows: Thresholds
+    has_unit: bool = False  # if so they are in m³/s, and else in the record's unit
+
+
 def read_thresholds(
     path: Path, basins: Collection[str], takes_any_id: bool
-) -> dict[str, Thresholds]:
+) -> dict[str, GivenThresholds]:
     """Read a table of `basin`, `name` and `flow`.
 
     Args:
@@ -50,14 +56,20 @@ def read_thresholds(
             f"{path} has no row for any basin of the dataset, such as {min(basins)}. "
             "Give each row its basin's id."
         )
-    return found
+    return {basin: GivenThresholds(flows, header != "flow") for basin, flows in found.items()}
 
 
-def require_plausible(thresholds: Thresholds, record: Record) -> None:
-    """Refuse thresholds that are most likely in the unit which the gauge's file had."""
+def checked_flows(given: GivenThresholds, record: Record) -> Thresholds:
+    """The thresholds, unless they are most likely in another unit than the record."""
+    thresholds = given.flows
+    if given.has_unit and not record.flow_unit:
+        raise HydrocastError(
+            "Its thresholds state a unit, and its flow does not. Give dataset.units.flow."
+        )
     highest = np.nanmax(record.flow, initial=0)
     if thresholds and min(thresholds.values()) > FAR_ABOVE * highest > 0:
         raise HydrocastError(
             f"Its lowest threshold is {min(thresholds.values()):,.4g}, and its highest flow "
             f"{highest:,.4g} {record.flow_unit or ''}. Give thresholds in that unit or as flow_cfs."
         )
+    return thresholds

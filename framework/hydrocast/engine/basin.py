@@ -13,7 +13,7 @@ from hydrocast.base.files import folder_name
 from hydrocast.base.notes import Note
 from hydrocast.data.folds import Fold
 from hydrocast.data.suspects import suspect_notes
-from hydrocast.data.thresholds import Thresholds, require_plausible
+from hydrocast.data.thresholds import GivenThresholds, checked_flows
 from hydrocast.engine.experiment import Experiment
 from hydrocast.engine.fold_setup import FoldSetup, prepare
 from hydrocast.engine.weather_notes import weather_notes, weather_source
@@ -53,7 +53,7 @@ def run_basin(
     load: Loader,
     checkpoints: Path,
     left_out_of: int | None,
-    thresholds: Thresholds,
+    thresholds: GivenThresholds,
 ) -> BasinResult:
     """Fit and test a basin in each of its folds.
 
@@ -67,14 +67,14 @@ def run_basin(
     """
     started, raw, runs = time.perf_counter(), load(), {}
     digest = raw.digest()
-    require_plausible(thresholds, raw)
+    flows = checked_flows(thresholds, raw)
     for own_number, setup in prepare(experiment, raw, bool(left_out_of)).items():
         number = left_out_of or own_number
         if setup.basin.is_ungauged and number not in regions:
             raise HydrocastError("No other basin has flows to learn from. Add some.")
         # A fit on other data must never resume from these checkpoints.
         folder = checkpoints / f"{digest[:16]}-{number}"
-        own = replace(setup, basin=replace(setup.basin, thresholds=thresholds))
+        own = replace(setup, basin=replace(setup.basin, thresholds=flows))
         runs[number] = _run_fold(experiment, own, regions.get(number, Fit()), folder)
     tables = _tables(experiment, runs)
     tables["basins.csv"][["hash", "seconds"]] = digest, round(time.perf_counter() - started, 3)

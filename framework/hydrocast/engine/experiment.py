@@ -14,7 +14,7 @@ from hydrocast.base.workers import Failure, attempt, limit_workers
 from hydrocast.data.cleaning import Cleaning
 from hydrocast.data.networks import basin_folds
 from hydrocast.data.split import Split
-from hydrocast.data.thresholds import Thresholds, read_thresholds
+from hydrocast.data.thresholds import GivenThresholds, read_thresholds
 from hydrocast.engine.provenance import file_digest, fingerprint, versions
 from hydrocast.evaluation.protocols import AUTO, MAX_LEAD, PROTOCOLS, Protocol
 from hydrocast.interfaces.dataset import Dataset, Loader
@@ -149,7 +149,7 @@ class Experiment:
             loaders = self.registry.call(partial(self.dataset.open, known_as))
             return dict(self.model.with_forecasts(loaders, self.dataset))
 
-    def thresholds(self, basins: Collection[str]) -> dict[str, Thresholds]:
+    def thresholds(self, basins: Collection[str]) -> dict[str, GivenThresholds]:
         if not (path := self.config.thresholds):
             return {}
         return read_thresholds(path, basins, self.dataset.is_named_by_file(basins))

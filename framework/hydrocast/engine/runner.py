@@ -14,7 +14,7 @@ from tqdm import tqdm
 from hydrocast.base.errors import HydrocastError, explain
 from hydrocast.base.files import lease
 from hydrocast.base.workers import Failure, limit_workers, run_calls
-from hydrocast.data.thresholds import Thresholds
+from hydrocast.data.thresholds import GivenThresholds
 from hydrocast.engine.basin import run_basin
 from hydrocast.engine.experiment import Experiment
 from hydrocast.engine.region import fit_regions
@@ -50,14 +50,18 @@ def _results(
     experiment: Experiment,
     regions: dict[int, Fit],
     loaders: Mapping[str, Loader],
-    thresholds: Mapping[str, Thresholds],
+    thresholds: Mapping[str, GivenThresholds],
     basins: Iterable[str],
     writer: RunWriter,
 ) -> Iterator[tuple[str, BasinResult | Failure]]:
     """Run some `basins` of all the `loaders`."""
     left_out, calls = experiment.basin_folds(loaders), {}
     for basin in basins:
-        own = writer.checkpoints(basin), left_out.get(basin), thresholds.get(basin, {})
+        own = (
+            writer.checkpoints(basin),
+            left_out.get(basin),
+            thresholds.get(basin, GivenThresholds({})),
+        )
         call = partial(run_basin, experiment, regions, loaders[basin], *own)
         calls[basin] = partial(experiment.registry.call, call)
     return run_calls(calls, experiment.config.cluster)
@@ -66,7 +70,7 @@ def _results(
 def _run_basins(
     experiment: Experiment,
     loaders: Mapping[str, Loader],
-    thresholds: Mapping[str, Thresholds],
+    thresholds: Mapping[str, GivenThresholds],
     writer: RunWriter,
     label: str,
 ) -> dict[str, str]:
@@ -102,7 +106,7 @@ def _save(writer: RunWriter, basin: str, result: BasinResult) -> str | None:
 def _repair_models(
     experiment: Experiment,
     loaders: Mapping[str, Loader],
-    thresholds: Mapping[str, Thresholds],
+    thresholds: Mapping[str, GivenThresholds],
     writer: RunWriter,
 ) -> None:
     """Fit damaged models again. The same data, code and seed give the same model."""
